@@ -85,7 +85,7 @@ void declare(Case& anomaly) {
   anomaly.experiment("first-launch", "The first cuFFT pass after a profiler attaches is slow")
       .documented("CUPTI, Usage: CUPTI overhead")
       .control("untraced", "no tracing", [] { return first_convolution(untraced); })
-      .all_in(own_process)
+      .all_in(named_process("concurrent"))  // one will do, since each sample detaches
       .provoked("concurrent", "concurrent tracing",
                 [] { return first_convolution(concurrent_kernels); })
       .cure("serial", "trace kernels serially", [] { return first_convolution(serial_kernels); })

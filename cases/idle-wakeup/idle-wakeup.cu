@@ -7,7 +7,9 @@
 using namespace quirk;
 
 Param idle_us{"idle_us", 10000, 1, 10000000, "length of the pause"};
-Param work_steps{"work_steps", 5000, 1, 10000000, "dependent multiply-adds in a request"};
+// About a millisecond. A host that wakes is some 70 µs late at times and not at others, so a much
+// shorter request gives a verdict that changes from run to run.
+Param work_steps{"work_steps", 500000, 1, 10000000, "dependent multiply-adds in a request"};
 
 enum Pause { none, asleep, host_awake, heartbeat, wake_ahead };
 
@@ -63,13 +65,14 @@ double request_after(Pause pause) {
 
 void declare(Case& anomaly) {
   anomaly.tags = {"launch"};
+  anomaly.version = 2;
   anomaly.summary = "The first request after a pause is slow";
   anomaly.cause =
       "In a pause the host's processor powers down and its caches go cold. In a long one the GPU "
       "and its link may slow down too. The next request pays for waking them.";
 
   anomaly.experiment("after-pause", "A request takes longer after the thread has slept")
-      .sweep(idle_us, {10, 100, 10000})
+      .sweep(idle_us, {1000, 10000, 200000})
       .control("back-to-back", "it follows other requests", [] { return request_after(none); })
       .provoked("after-sleep", "it follows a sleep", [] { return request_after(asleep); })
       .cure("host-awake", "spin through the pause", [] { return request_after(host_awake); })

@@ -63,7 +63,8 @@ void declare(Case& anomaly) {
 
   anomaly.experiment("lingers", "Launches stay slow after tracing is disabled", overhead)
       .control("never-traced", "CUPTI was never on", [] { return per_launch(untraced); })
-      .all_in(own_process)
       .provoked("disabled", "tracing was on, and is off", [] { return after_tracing(false); })
-      .cure("finalized", "call cuptiFinalize", [] { return after_tracing(true); });
+      .in(named_process("everything"))  // api-tracing has finished with these two
+      .cure("finalized", "call cuptiFinalize", [] { return after_tracing(true); })
+      .in(named_process("no-api"));
 }

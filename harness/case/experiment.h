@@ -44,11 +44,14 @@ struct Process {
   enum Kind { shared, own, fresh, mps };
   Kind kind = shared;
   std::string environment;  // "NAME=VALUE", several separated by spaces
+  std::string name{};
 };
 inline Process environment(std::string settings) { return {Process::shared, std::move(settings)}; }
 inline const Process own_process{Process::own, ""};      // shared only with arms of the same name
 inline const Process fresh_process{Process::fresh, ""};  // a new one for every sample, no warm-up
 inline const Process under_mps{Process::mps, ""};
+// Like own_process, but shared by the arms that give this name, which saves starting a context.
+inline Process named_process(std::string name) { return {Process::own, "", std::move(name)}; }
 
 enum class Role { control, provoked, cure };
 

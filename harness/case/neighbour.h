@@ -112,7 +112,14 @@ class HelperProcess {
 // Its loads see the parameters as they were when it first started.
 class NeighbourProcess {
  public:
-  explicit NeighbourProcess(const Load& load) { helper().command(load.number); }
+  // The GPU keeps the context that ran last. The kernel makes that this one, or a sample would pay
+  // for a switch that the sample before it caused.
+  explicit NeighbourProcess(const Load& load) {
+    const HelperProcess& process = helper();
+    spin<<<1, 1>>>(0);
+    finish();
+    process.command(load.number);
+  }
   ~NeighbourProcess() noexcept(false) {
     const bool unwinding = std::uncaught_exceptions() > 0;
     try {

@@ -21,10 +21,13 @@ struct Effort {
   std::size_t refining_rounds = 100;
   double refining_seconds = 0.08;
 
-  // Which points of a sweep: those that bisection needs for the onset; also those for where each
-  // cure stops working; or every value too.
+  // Which points of a sweep: those that bisection needs for the onset; also those for a curve and
+  // for where each cure stops working; or every value too.
   enum class Sweeps { onset, cures, whole };
   Sweeps sweeps = Sweeps::cures;
+
+  // Whether to measure the spread between like processes, or keep the one that the experiment has.
+  bool with_twin = true;
 
   static Effort quick() { return {"quick", kMinRounds, 1000, 2, 0.25, 30, 0.02, Sweeps::onset}; }
   static Effort thorough() { return {"thorough", 50, 5000, 20, 0.01, 1000, 3, Sweeps::whole}; }
@@ -36,6 +39,7 @@ struct Effort {
     point.max_rounds = std::max(min_rounds, max_rounds / 10);
     point.max_seconds = max_seconds / 10;
     point.precision = 1e9;
+    point.with_twin = false;
     return point;
   }
 };

@@ -31,33 +31,20 @@ void withhold_verdict(Experiment& experiment, const std::string& disturbance) {
   }
 }
 
-void warm_up_long_enough(Experiment& experiment, Sampler& sampler) {
-  for (Experiment blank = experiment;; experiment = blank) {
-    try {
-      warm_up_arms(experiment, sampler);
-      return;
-    } catch (const ArmFailure& failure) {
-      if (!lengthen_blocker(blank, failure)) throw;
-      blank.warnings = {fmt::format("kernel_us was raised to {}, since {}",
-                                    blank.parameters.at("kernel_us"), failure.what())};
-    }
-  }
-}
-
 // Returns what disturbed the attempt, if anything.
 std::string attempt(Experiment& experiment, const std::vector<int>& sweep_values,
                     const Bench& bench) {
   Sampler& sampler = bench.sampler;
   std::string before;
   try {
-    warm_up_long_enough(experiment, sampler);
     before = sampler.disturbance(experiment);
+    with_long_enough_blocker(experiment, [&] { warm_up_arms(experiment, sampler); });
     sampler.set_capture(experiment, true);
     if (!before.empty()) {
       // No verdict will come of it, so spend no more than it takes to show the figures.
       draw_rounds(experiment, {sampler, bench.random, bench.time, Effort::fixed(kMinRounds)});
     } else if (experiment.swept_parameter.empty()) {
-      draw_rounds(experiment, bench);
+      with_long_enough_blocker(experiment, [&] { draw_rounds(experiment, bench); });
     } else {
       draw_rounds_with_sweep(experiment, sweep_values, bench);
     }

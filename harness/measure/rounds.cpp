@@ -1,5 +1,7 @@
 #include "measure/rounds.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "results/verdict.h"
@@ -21,6 +23,19 @@ bool drop_cure(Experiment& experiment, const ArmFailure& failure) {
   return false;
 }
 
+// False if that cannot help.
+bool lengthen_blocker(Experiment& experiment, const ArmFailure& failure) {
+  constexpr int kLongestUs = 100'000;
+  const auto length = experiment.parameters.find("kernel_us");
+  if (failure.kind != ArmFailure::Kind::only_void || length == experiment.parameters.end() ||
+      length->first == experiment.swept_parameter || length->second <= 0 ||
+      length->second > kLongestUs / 4) {
+    return false;
+  }
+  length->second *= 4;
+  return true;
+}
+
 std::vector<Turn> all_turns(const Experiment& experiment) {
   std::vector<Turn> turns;
   for (std::size_t i = 0; i < experiment.arms.size(); ++i) {
@@ -33,7 +48,9 @@ std::vector<Turn> all_turns(const Experiment& experiment) {
 class Rounds {
  public:
   Rounds(Experiment& experiment, const Bench& bench)
-      : experiment_(experiment), bench_(bench), round_(all_turns(experiment)) {}
+      : experiment_(experiment), bench_(bench), round_(all_turns(experiment)) {
+    if (!bench.effort.with_twin) std::erase_if(round_, [](Turn turn) { return turn.twin; });
+  }
 
   void draw_until_settled() {
     while (const std::size_t count = rounds_wanted()) {
@@ -110,6 +127,8 @@ class Rounds {
     experiment_.reason = judgement.reason;
     experiment_.ratio = judgement.ratio;
     experiment_.difference_us = judgement.difference_us;
+    const auto& readings = experiment_.arms[1].readings;
+    if (readings.contains("blocker_us")) experiment_.blocker_us = median(readings.at("blocker_us"));
 
     const bool may_retire =
         control().size() >= bench_.effort.min_rounds && judgement.verdict != Verdict::inconclusive;
@@ -150,16 +169,16 @@ void warm_up_arms(Experiment& experiment, Sampler& sampler) {
   }
 }
 
-bool lengthen_blocker(Experiment& experiment, const ArmFailure& failure) {
-  constexpr int kLongestUs = 100'000;
-  const auto length = experiment.parameters.find("kernel_us");
-  if (failure.kind != ArmFailure::Kind::only_void || length == experiment.parameters.end() ||
-      length->first == experiment.swept_parameter || length->second <= 0 ||
-      length->second > kLongestUs / 4) {
-    return false;
+void with_long_enough_blocker(Experiment& experiment, const std::function<void()>& step) {
+  for (Experiment blank = experiment;; experiment = blank) {
+    try {
+      return step();
+    } catch (const ArmFailure& failure) {
+      if (!lengthen_blocker(blank, failure)) throw;
+      blank.warnings = {fmt::format("kernel_us was raised to {}, since {}",
+                                    blank.parameters.at("kernel_us"), failure.what())};
+    }
   }
-  length->second *= 4;
-  return true;
 }
 
 }  // namespace cuquirks

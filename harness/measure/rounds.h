@@ -1,6 +1,7 @@
 // Interleaved rounds, drawn until the answer is settled.
 #pragma once
 
+#include <functional>
 #include <random>
 
 #include "measure/effort.h"
@@ -26,7 +27,7 @@ void draw_rounds(Experiment& experiment, const Bench& bench);
 void warm_up_arms(Experiment& experiment, Sampler& sampler);
 
 // A blocker kernel is kept short, for speed. Where a slower host cannot set up a sample before it
-// ends, this makes the parameter kernel_us longer. False if that cannot help.
-bool lengthen_blocker(Experiment& experiment, const ArmFailure& failure);
+// ends, `step` starts afresh with a longer kernel_us, and the experiment gets a warning.
+void with_long_enough_blocker(Experiment& experiment, const std::function<void()>& step);
 
 }  // namespace cuquirks

@@ -53,7 +53,9 @@ class Sampler {
 // Arms with the same key run in the same long-lived process.
 inline std::string process_key(const Arm& arm) {
   std::string key = name_of(arm.process);
-  if (arm.process == ProcessKind::own) key += ' ' + arm.name;
+  if (arm.process == ProcessKind::own) {
+    key += ' ' + (arm.process_name.empty() ? arm.name : arm.process_name);
+  }
   for (const auto& [name, value] : arm.environment) (key += ' ' + name) += '=' + value;
   return key;
 }

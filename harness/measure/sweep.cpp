@@ -14,20 +14,12 @@ constexpr std::size_t kProvoked = 1;
 // The points of one arm, by their position in the list of values.
 using Curve = std::map<std::size_t, SweepPoint>;
 
-// At a cure's point, "present" means that the cure has stopped working. What it may leave is a
-// share of the headline's effect: the effect at this point can be so large that a full stall hides
-// in it.
-Verdict verdict_of_arm(const Experiment& measured, std::size_t arm, double headline_us) {
-  if (arm == kProvoked || measured.verdict != Verdict::present) return measured.verdict;
-  const Judgement left =
-      judge(measured.arms[0].samples, measured.arms[arm].samples, measured.threshold);
-  if (left.verdict == Verdict::present &&
-      left.difference_us.value_or(Interval()).low > kMostLeftByACure * headline_us) {
-    return Verdict::present;
-  }
-  const CureOutcome outcome = measured.arms[arm].outcome.value_or(CureOutcome::undecided);
-  if (outcome == CureOutcome::undecided) return Verdict::inconclusive;
-  return outcome == CureOutcome::works ? Verdict::absent : Verdict::present;
+SweepPoint point_of(const Experiment& measured, std::size_t arm, Verdict verdict) {
+  const std::vector<double>& samples = measured.arms[arm].samples;
+  std::vector<double> control = measured.arms[0].samples;
+  control.resize(samples.size());
+  return {measured.parameters.at(measured.swept_parameter), verdict,
+          judge(control, samples, measured.threshold).ratio.value_or(Interval()), control, samples};
 }
 
 class Sweep {
@@ -39,129 +31,121 @@ class Sweep {
     const int usual = blank_.parameters.at(blank_.swept_parameter);
     auto at = static_cast<std::size_t>(std::find(values_.begin(), values_.end(), usual) -
                                        values_.begin());
-    Experiment headline = measure_headline(at);
+    measure_headline(at);
     const TimeSheet::Entry booked(bench_.time, "sweeps");
-
-    // The cures are tried at the harmful end in the same rounds.
-    measure_point(last_, swept_cures(headline));
-    if (headline.verdict != Verdict::present && is_present(kProvoked, last_)) {
+    if (headline_.verdict != Verdict::present && shows_effect(kProvoked, last_)) {
       // Halfway between the onset and the end: clear of the threshold, yet fair to the cures.
-      at = (bisect(kProvoked, at, last_) + last_ + 1) / 2;
-      headline = measure_headline(at);
-      measure_point(last_, swept_cures(headline));
+      at = (bisect(kProvoked, at + 1, last_) + last_ + 1) / 2;
+      measure_headline(at);
     }
-    measure_point(0, {});
-    for (std::size_t i = 0; i <= last_ && bench_.effort.sweeps == Effort::Sweeps::whole; ++i)
-      measure_point(i, {});
 
-    if (headline.verdict == Verdict::present) {
-      headline.onset = onset_at(kProvoked, is_present(kProvoked, 0) ? 0 : bisect(kProvoked, 0, at));
+    std::optional<std::size_t> onset;
+    if (headline_.verdict == Verdict::present) onset = bisect(kProvoked, 0, at);
+    complete_curve();
+    if (onset) headline_.onset = onset_at(kProvoked, *onset);
+    headline_.arms[kProvoked].sweep = points_of(kProvoked);
+    for (std::size_t i = kProvoked + 1; i < headline_.arms.size(); ++i) sweep_cure(i, at);
+
+    if (lengthened_) {
+      headline_.warnings.emplace_back("some points of the sweep needed a longer kernel_us");
     }
-    for (const std::size_t cure : swept_cures(headline)) {
-      if (is_present(cure, last_)) {
-        headline.arms[cure].onset = onset_at(cure, bisect(cure, at, last_));
-      }
-      headline.arms[cure].sweep = points_of(cure);
-    }
-    headline.arms[kProvoked].sweep = points_of(kProvoked);
-    if (lengthened_)
-      headline.warnings.emplace_back("some points of the sweep needed a longer kernel_us");
     for (const auto& [position, why] : gaps_) {
-      headline.warnings.push_back(fmt::format("{}={} could not be measured: {}",
-                                              blank_.swept_parameter, values_[position], why));
+      headline_.warnings.push_back(fmt::format("{}={} could not be measured: {}",
+                                               blank_.swept_parameter, values_[position], why));
     }
-    return headline;
+    return headline_;
   }
 
  private:
-  [[nodiscard]] std::vector<std::size_t> swept_cures(const Experiment& measured) const {
-    std::vector<std::size_t> cures;
-    if (bench_.effort.sweeps == Effort::Sweeps::onset) return cures;
-    for (std::size_t i = 0; i < measured.arms.size(); ++i) {
-      if (measured.arms[i].outcome == CureOutcome::works) cures.push_back(i);
-    }
-    return cures;
-  }
-
   [[nodiscard]] Experiment blank_at(std::size_t position) const {
     Experiment experiment = blank_;
     experiment.parameters[blank_.swept_parameter] = values_[position];
     return experiment;
   }
 
-  Experiment measure_headline(std::size_t position) {
+  void measure_headline(std::size_t position) {
     const TimeSheet::Entry booked(bench_.time, "sampling");
-    Experiment experiment = blank_at(position);
-    draw_rounds(experiment, bench_);
-    headline_us_ = experiment.difference_us.value_or(Interval()).median;
-    for (std::size_t arm = kProvoked; arm < experiment.arms.size(); ++arm) {
-      keep_point(experiment, arm, position);
-    }
-    return experiment;
+    headline_ = blank_at(position);
+    with_long_enough_blocker(headline_, [&] { draw_rounds(headline_, bench_); });
+    curves_[kProvoked][position] = point_of(headline_, kProvoked, headline_.verdict);
   }
 
-  // Does nothing if the provoked arm and these cures have the point already.
-  void measure_point(std::size_t position, const std::vector<std::size_t>& cures) {
-    const auto lacks_point = [&](std::size_t arm) { return !curves_[arm].contains(position); };
-    if (!lacks_point(kProvoked) && std::none_of(cures.begin(), cures.end(), lacks_point)) return;
-    Experiment experiment = blank_at(position);
-    for (std::size_t arm = kProvoked + 1; arm < experiment.arms.size(); ++arm) {
-      if (std::count(cures.begin(), cures.end(), arm) == 0) experiment.arms[arm].skipped = "unused";
+  void complete_curve() {
+    const Effort::Sweeps wanted = bench_.effort.sweeps;
+    if (wanted != Effort::Sweeps::onset) measure_point(kProvoked, last_);
+    const Curve& curve = curves_[kProvoked];
+    const bool none_spared = std::none_of(curve.begin(), curve.end(), [](const auto& entry) {
+      return entry.second.verdict == Verdict::absent;
+    });
+    if (none_spared || (wanted != Effort::Sweeps::onset && curve.size() < 3)) {
+      measure_point(kProvoked, 0);
     }
-    if (!draw_point(experiment, position)) return;
-    if (lacks_point(kProvoked)) keep_point(experiment, kProvoked, position);
-    for (const std::size_t cure : cures) keep_point(experiment, cure, position);
+    for (std::size_t i = 0; i <= last_ && wanted == Effort::Sweeps::whole; ++i) {
+      measure_point(kProvoked, i);
+    }
+  }
+
+  // At a cure's point, "present" means that the cure has stopped working.
+  void sweep_cure(std::size_t arm, std::size_t works_at) {
+    Arm& cure = headline_.arms[arm];
+    if (cure.outcome != CureOutcome::works || bench_.effort.sweeps == Effort::Sweeps::onset) return;
+    curves_[arm][works_at] = point_of(headline_, arm, Verdict::absent);
+    if (shows_effect(arm, last_)) cure.onset = onset_at(arm, bisect(arm, works_at + 1, last_));
+    cure.sweep = points_of(arm);
+  }
+
+  // The control against this arm alone. What a cure may leave is a share of the headline's effect:
+  // the effect at this point can be so large that a full stall hides in it.
+  [[nodiscard]] Experiment pair_at(std::size_t arm, std::size_t position) const {
+    Experiment pair = blank_at(position);
+    pair.arms = {blank_.arms[0], blank_.arms[arm]};
+    pair.arms[kProvoked].role = Role::provoked;
+    if (arm == kProvoked) {
+      pair.process_spread = headline_.process_spread;
+    } else if (headline_.difference_us) {
+      pair.threshold.floor_us =
+          std::max(pair.threshold.floor_us, kMostLeftByACure * headline_.difference_us->median);
+    }
+    return pair;
   }
 
   // A value that this machine cannot set up says nothing, and leaves a gap in the curve.
-  bool draw_point(Experiment& experiment, std::size_t position) {
+  void measure_point(std::size_t arm, std::size_t position) {
+    if (curves_[arm].contains(position) || (arm == kProvoked && gaps_.contains(position))) return;
     const Bench bench{bench_.sampler, bench_.random, bench_.time, bench_.effort.for_sweep()};
-    for (Experiment blank = experiment; !gaps_.contains(position); experiment = blank) {
-      try {
-        draw_rounds(experiment, bench);
-        for (std::size_t arm = 0; arm < blank.arms.size(); ++arm) {
-          const std::string& why = experiment.arms[arm].skipped;
-          // This cure worked at the headline, so it can only have dropped out for void samples.
-          if (why != blank.arms[arm].skipped) throw ArmFailure(ArmFailure::Kind::only_void, why);
-        }
-        if (experiment.parameters != blank_at(position).parameters) lengthened_ = true;
-        return true;
-      } catch (const ArmFailure& failure) {
-        if (failure.kind == ArmFailure::Kind::error) throw;
-        if (!lengthen_blocker(blank, failure)) gaps_[position] = failure.what();
-      }
+    Experiment pair = pair_at(arm, position);
+    try {
+      with_long_enough_blocker(pair, [&] { draw_rounds(pair, bench); });
+    } catch (const ArmFailure& failure) {
+      if (failure.kind == ArmFailure::Kind::error) throw;
+      gaps_[position] = failure.what();
+      return;
     }
-    return false;
+    if (pair.parameters != blank_at(position).parameters) lengthened_ = true;
+    curves_[arm][position] = point_of(pair, kProvoked, pair.verdict);
   }
 
-  void keep_point(const Experiment& measured, std::size_t arm, std::size_t position) {
-    std::vector<double> control = measured.arms[0].samples;
-    const std::vector<double>& samples = measured.arms[arm].samples;
-    const auto ratio = judge(control, samples, measured.threshold).ratio;
-    if (samples.empty()) return;
-    control.resize(samples.size());
-    curves_[arm][position] = {values_[position], verdict_of_arm(measured, arm, headline_us_),
-                              ratio.value_or(Interval{}), control, samples};
-  }
-
-  bool is_present(std::size_t arm, std::size_t position) {
+  bool shows_effect(std::size_t arm, std::size_t position) {
+    measure_point(arm, position);
     const auto point = curves_[arm].find(position);
     return point != curves_[arm].end() && point->second.verdict == Verdict::present;
   }
 
-  // Both ends are known. It ends on two neighbours that were each measured.
-  std::size_t bisect(std::size_t arm, std::size_t spared, std::size_t present) {
-    const auto cures = arm == kProvoked ? std::vector<std::size_t>{} : std::vector{arm};
+  // The first position from `low` on that shows the effect, given that `high` does. Both it and the
+  // one before it end up measured.
+  std::size_t bisect(std::size_t arm, std::size_t low, std::size_t high) {
+    const auto narrow_by = [&](std::size_t position) {
+      if (shows_effect(arm, position)) {
+        high = position;
+      } else {
+        low = position + 1;
+      }
+    };
     for (const auto& [position, point] : curves_[arm]) {
-      if (position <= spared || position >= present) continue;
-      (point.verdict == Verdict::present ? present : spared) = position;
+      if (position >= low && position < high) narrow_by(position);
     }
-    while (present - spared > 1) {
-      const std::size_t middle = (spared + present) / 2;
-      measure_point(middle, cures);
-      (is_present(arm, middle) ? present : spared) = middle;
-    }
-    return present;
+    while (low < high) narrow_by((low + high) / 2);
+    return high;
   }
 
   Onset onset_at(std::size_t arm, std::size_t position) {
@@ -183,10 +167,10 @@ class Sweep {
   const std::vector<int>& values_;
   const Bench& bench_;
   std::size_t last_;
+  Experiment headline_;  // all arms at one value, which gives the verdict
   std::map<std::size_t, Curve> curves_;
   std::map<std::size_t, std::string> gaps_;  // why a position has no point
   bool lengthened_ = false;
-  double headline_us_ = 0;
 };
 
 }  // namespace

@@ -10,8 +10,6 @@
 namespace cuquirks {
 namespace {
 
-constexpr std::size_t kWarmUpSamples = 2;
-
 bool is_fresh(const Arm& arm) { return arm.process == ProcessKind::fresh; }
 
 std::string worker_key(const Arm& arm, bool twin) {
@@ -120,8 +118,8 @@ void WorkerPool::await_idle() {
 
 void WorkerPool::warm_up(const Experiment& experiment, Turn turn) {
   const Arm& arm = experiment.arms[turn.arm];
-  if (is_fresh(arm)) return;
-  ready(arm, turn.twin).take(experiment, std::vector(kWarmUpSamples, turn.arm));
+  found_calm_ = false;
+  if (!is_fresh(arm)) ready(arm, turn.twin).take(experiment, {turn.arm});
 }
 
 // A worker that has slept finds its caches cold and perhaps another context on the GPU, so its
@@ -133,8 +131,7 @@ std::vector<Sample> WorkerPool::take_in_one_worker(const Experiment& experiment,
   const auto start = std::chrono::steady_clock::now();
   const double starved_before = worker.seconds_starved();
   std::vector<Sample> samples = worker.take(experiment, arms);
-  seconds_starved_ += worker.seconds_starved() - starved_before;
-  seconds_sampling_ += seconds_since(start);
+  cpus_.note_sampling(seconds_since(start), worker.seconds_starved() - starved_before);
   samples.erase(samples.begin());
   return samples;
 }
@@ -183,6 +180,7 @@ std::vector<Sample> WorkerPool::take_with_fresh(const Experiment& experiment,
 }
 
 std::vector<Sample> WorkerPool::take(const Experiment& experiment, const std::vector<Turn>& turns) {
+  found_calm_ = false;
   const auto arm_of = [&](Turn turn) -> const Arm& { return experiment.arms[turn.arm]; };
   if (std::any_of(turns.begin(), turns.end(), [&](Turn turn) { return is_fresh(arm_of(turn)); })) {
     return take_with_fresh(experiment, turns);
@@ -204,11 +202,9 @@ std::vector<Sample> WorkerPool::take(const Experiment& experiment, const std::ve
 }
 
 std::string WorkerPool::disturbance(const Experiment& experiment) {
+  if (found_calm_) return "";
   constexpr double kMostGpuLost = 0.03;
-  constexpr double kMostCpuLost = 0.1;
-  constexpr double kLeastSecondsStarved = 0.002;  // one preemption is no busy machine
-  const double starved = std::exchange(seconds_starved_, 0);
-  const double sampling = std::exchange(seconds_sampling_, 0);
+  const std::string cpus = cpus_.disturbance();
 
   // A desktop's compositor takes the GPU now and then; a stranger at work takes it every time.
   const Arm& control = experiment.arms[0];
@@ -222,11 +218,8 @@ std::string WorkerPool::disturbance(const Experiment& experiment) {
   if (lost > kMostGpuLost) {
     return fmt::format("the GPU is busy: another process took {:.0f}% of its time", 100 * lost);
   }
-  if (starved > kLeastSecondsStarved && starved > kMostCpuLost * sampling) {
-    return fmt::format("the CPUs are busy: the case waited for one {:.0f}% of the time",
-                       std::min(100.0, 100 * starved / sampling));
-  }
-  return "";
+  found_calm_ = cpus.empty();
+  return cpus;
 }
 
 void WorkerPool::set_capture(const Experiment& experiment, bool on) {

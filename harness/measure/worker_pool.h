@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "machine/gpus.h"
+#include "measure/cpu_watch.h"
 #include "measure/mps.h"
 #include "measure/sampler.h"
 #include "measure/time_sheet.h"
@@ -54,7 +55,8 @@ class WorkerPool : public Sampler {
   TimeSheet& time_;
   std::optional<MpsDaemon> mps_;  // before the workers, so that it outlives its clients
   std::map<std::string, std::unique_ptr<Worker>> workers_;
-  double seconds_sampling_ = 0, seconds_starved_ = 0;
+  CpuWatch cpus_;
+  bool found_calm_ = false;  // and nothing has run since, so one look serves two experiments
 };
 
 }  // namespace cuquirks

@@ -50,6 +50,7 @@ struct Arm {
   std::string name, description;
   Role role = Role::control;
   ProcessKind process = ProcessKind::shared;
+  std::string process_name;  // of an own process; if empty, the arm's name serves
   std::map<std::string, std::string> environment;
 
   // Sample i of every arm comes from round i. A cure may stop before the other arms do.
@@ -76,6 +77,7 @@ struct Experiment {
   // Between two like processes, where control and provoked ran in different ones; else 1.
   double process_spread = 1;
   std::optional<Interval> ratio, difference_us;  // provoked against control, paired by round
+  double blocker_us = 0;  // the kernel beside the provoked arm, if the case says how long it is
   std::optional<Onset> onset;
   std::string swept_parameter;            // empty without a sweep
   std::map<std::string, int> parameters;  // as the arms' samples were measured

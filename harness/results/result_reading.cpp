@@ -56,6 +56,7 @@ static void read(const JsonReader& from, Arm& to) {
   from.get("samples", to.samples);
   from.get("description", to.description);
   from.get("process", to.process);
+  from.get("process_name", to.process_name);
   from.get("environment", to.environment);
   from.get("readings", to.readings);
   from.get("void_samples", to.void_samples);
@@ -80,6 +81,7 @@ static void read(const JsonReader& from, Experiment& to) {
   if (const auto added = from.find("difference")) to.difference_us = read_interval(*added, "us");
   from.get("threshold", to.threshold);
   from.get("process_spread", to.process_spread);
+  from.get("blocker_us", to.blocker_us);
   from.get("onset", to.onset);
   from.get("swept_parameter", to.swept_parameter);
   from.get("parameters", to.parameters);

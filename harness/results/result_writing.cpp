@@ -43,6 +43,7 @@ Json arm_json(const Arm& arm, const char* unit) {
            {"role", name_of(arm.role)},
            {"description", arm.description},
            {"process", name_of(arm.process)}};
+  if (!arm.process_name.empty()) out["process_name"] = arm.process_name;
   if (!arm.environment.empty()) out["environment"] = arm.environment;
   out["unit"] = unit;
   out["samples"] = arm.samples;
@@ -63,26 +64,28 @@ Json arm_json(const Arm& arm, const char* unit) {
 Json experiment_json(const Experiment& experiment) {
   const Threshold& threshold = experiment.threshold;
   const char* unit = threshold.counts_violations ? "violations" : "us";
-  return {{"name", experiment.name},
-          {"claim", experiment.claim},
-          {"verdict", name_of(experiment.verdict)},
-          {"reason", experiment.reason},
-          {"effect", interval_json("ratio", experiment.ratio)},
-          {"difference", interval_json("us", experiment.difference_us)},
-          {"threshold",
-           {{"ratio", threshold.ratio},
-            {"floor_us", threshold.floor_us},
-            {"counts_violations", threshold.counts_violations}}},
-          {"process_spread", rounded(experiment.process_spread)},
-          {"onset", onset_json(experiment.onset)},
-          {"swept_parameter", experiment.swept_parameter},
-          {"parameters", experiment.parameters},
-          {"documented", name_of(experiment.documented)},
-          {"documented_at", experiment.documented_at},
-          {"warnings", experiment.warnings},
-          {"seconds", rounded(experiment.seconds)},
-          {"arms", list_of(experiment.arms, [&](const Arm& arm) { return arm_json(arm, unit); })},
-          {"evidence", experiment.evidence}};
+  Json out{{"name", experiment.name},
+           {"claim", experiment.claim},
+           {"verdict", name_of(experiment.verdict)},
+           {"reason", experiment.reason},
+           {"effect", interval_json("ratio", experiment.ratio)},
+           {"difference", interval_json("us", experiment.difference_us)},
+           {"threshold",
+            {{"ratio", threshold.ratio},
+             {"floor_us", threshold.floor_us},
+             {"counts_violations", threshold.counts_violations}}},
+           {"process_spread", rounded(experiment.process_spread)},
+           {"onset", onset_json(experiment.onset)},
+           {"swept_parameter", experiment.swept_parameter},
+           {"parameters", experiment.parameters},
+           {"documented", name_of(experiment.documented)},
+           {"documented_at", experiment.documented_at},
+           {"warnings", experiment.warnings},
+           {"seconds", rounded(experiment.seconds)},
+           {"arms", list_of(experiment.arms, [&](const Arm& arm) { return arm_json(arm, unit); })},
+           {"evidence", experiment.evidence}};
+  if (experiment.blocker_us > 0) out["blocker_us"] = experiment.blocker_us;
+  return out;
 }
 
 Json case_json(const Case& anomaly) {

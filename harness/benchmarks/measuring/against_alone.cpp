@@ -1,7 +1,8 @@
-// against_alone RESULT RUNS [CASE...]
+// against_alone RESULT|DIR RUNS [CASE...]
 //
 // Builds each case of a result with the nvcc line in its first comment, runs it several times, and
-// holds each arm's median under the harness against those. Run it on the result's machine.
+// holds each arm's median under the harness against those. Run it on the result's machine. One
+// result is as noisy as one run alone, so give it a folder of several.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -16,6 +17,7 @@
 #include "os/layout.h"
 #include "os/process.h"
 #include "results/result_file.h"
+#include "results/result_paths.h"
 
 namespace cuquirks {
 namespace {
@@ -70,22 +72,41 @@ struct Tally {
     agreeing += agrees ? 1 : 0;
   }
 
-  void add(const Case& anomaly, const Medians& alone) {
-    for (const Experiment& experiment : anomaly.experiments) {
-      for (const Arm& arm : experiment.arms) {
-        const auto runs = alone.find(experiment.name + '/' + arm.name);
-        if (runs == alone.end() || arm.samples.empty() || !experiment.ratio) continue;
-        add(anomaly.name + '/' + runs->first, median(arm.samples), runs->second);
-      }
+  void add(const std::string& case_name, const Medians& harness, const Medians& alone) {
+    for (const auto& [arm, runs] : harness) {
+      if (!alone.contains(arm)) continue;
+      add(fmt::format("{}/{}", case_name, arm), median(runs), alone.at(arm));
     }
   }
 };
 
-void print_comparison(const Result& result, int runs, const std::vector<std::string>& names) {
+Medians medians_under_harness(const std::vector<Result>& results, const std::string& case_name) {
+  Medians medians;
+  for (const Result& result : results) {
+    for (const Experiment& experiment : result.find_case(case_name).experiments) {
+      for (const Arm& arm : experiment.arms) {
+        if (arm.samples.empty() || !experiment.ratio) continue;
+        medians[experiment.name + '/' + arm.name].push_back(median(arm.samples));
+      }
+    }
+  }
+  return medians;
+}
+
+std::vector<Result> read_results(const fs::path& path) {
+  std::vector<Result> results;
+  for_each_result_file(
+      {path}, [&](const fs::path& file) { results.push_back(read_result(file)); },
+      [](const std::string& stray) { fmt::print(stderr, "skipped {}\n", stray); });
+  return results;
+}
+
+void print_comparison(const std::vector<Result>& results, int runs,
+                      const std::vector<std::string>& names) {
   std::vector<Case> cases;
   cases.reserve(names.size());
-  for (const std::string& name : names) cases.push_back(result.find_case(name));
-  if (names.empty()) cases = result.cases;
+  for (const std::string& name : names) cases.push_back(results.at(0).find_case(name));
+  if (names.empty()) cases = results.at(0).cases;
 
   const os::TemporaryFolder folder;
   const auto program = [&](const Case& anomaly) {
@@ -102,7 +123,7 @@ void print_comparison(const Result& result, int runs, const std::vector<std::str
       os::Process process({program(anomaly)});
       read_medians(output_of(process), alone);
     }
-    tally.add(anomaly, alone);
+    tally.add(anomaly.name, medians_under_harness(results, anomaly.name), alone);
   }
   fmt::print("{}{} of {} arms agree: within 2%, or within the spread of {} runs alone.\n",
              tally.table.render(os::terminal()), tally.agreeing, tally.arms, runs);
@@ -115,8 +136,9 @@ int main(int argc, char** argv) {
   using namespace cuquirks;
   try {
     const std::vector<std::string> words = os::start_program(argc, argv);
-    if (words.size() < 3) throw std::runtime_error("usage: against_alone RESULT RUNS [CASE...]");
-    print_comparison(read_result(path_from_utf8(words[1])), std::stoi(words[2]),
+    if (words.size() < 3)
+      throw std::runtime_error("usage: against_alone RESULT|DIR RUNS [CASE...]");
+    print_comparison(read_results(path_from_utf8(words[1])), std::stoi(words[2]),
                      {words.begin() + 3, words.end()});
     return 0;
   } catch (const std::exception& error) {

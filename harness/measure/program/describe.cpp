@@ -23,6 +23,7 @@ Json describe_arm(const quirk::Arm& arm) {
           {"role", word_for(arm.role, {"control", "provoked", "cure"})},
           {"description", arm.description},
           {"process", word_for(arm.process.kind, {"shared", "own", "fresh", "mps"})},
+          {"process_name", arm.process.name},
           {"environment", environment}};
 }
 

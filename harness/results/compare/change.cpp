@@ -70,10 +70,15 @@ bool is_stronger(const Interval& ratio, const Interval& than, double margin) {
   return ratio.low > than.high * margin;
 }
 
+// `excused_us` is a change that the case made itself, and that counts neither way.
 void observe_time(const std::string& arm, const Interval& before, const Interval& after,
-                  Observations& seen) {
-  const bool slower = takes_longer(after, before);
-  if (!slower && !takes_longer(before, after)) return;
+                  double excused_us, Observations& seen) {
+  const auto less = [](Interval us, double excess_us) {
+    us.low -= std::max(excess_us, 0.0);
+    return us;
+  };
+  const bool slower = takes_longer(less(after, excused_us), before);
+  if (!slower && !takes_longer(less(before, -excused_us), after)) return;
   seen.push_back(
       {slower ? Change::worse : Change::better,
        fmt::format("{} {} → {}", arm, format_us(before.median), format_us(after.median))});
@@ -155,10 +160,15 @@ void observe_cures(const Finding& before, const Finding& after, Observations& se
   }
 }
 
+// A stall lasts as long as its blocker, which some cases size anew in each run.
+double blocker_growth_us(const Finding& before, const Finding& after) {
+  return before.blocker_us > 0 && after.blocker_us > 0 ? after.blocker_us - before.blocker_us : 0;
+}
+
 void observe_times(const Times& before, const Times& after, const std::string& where,
-                   Observations& seen) {
-  observe_time("provoked" + where, before.provoked_us, after.provoked_us, seen);
-  observe_time("control" + where, before.control_us, after.control_us, seen);
+                   double longer_blocker_us, Observations& seen) {
+  observe_time("provoked" + where, before.provoked_us, after.provoked_us, longer_blocker_us, seen);
+  observe_time("control" + where, before.control_us, after.control_us, 0, seen);
 }
 
 Observations observe(const Finding& before, const Finding& after) {
@@ -168,11 +178,11 @@ Observations observe(const Finding& before, const Finding& after) {
   const std::string& swept = after.swept_parameter;
   const std::optional<int> main_value = swept_value(after, swept);
   if (!main_value || main_value == swept_value(before, swept)) {
-    observe_times(*before.times, *after.times, "", seen);
+    observe_times(*before.times, *after.times, "", blocker_growth_us(before, after), seen);
     observe_cures(before, after, seen);
   } else if (const auto value = shared_value(before, after, *main_value)) {
     observe_times(before.times_by_value.at(*value), after.times_by_value.at(*value),
-                  " at " + parameter_text(swept, *value), seen);
+                  " at " + parameter_text(swept, *value), 0, seen);
   }
   observe_onset(before, after, seen);
   return seen;

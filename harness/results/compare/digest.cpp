@@ -73,7 +73,10 @@ Finding finding_of(const Case& anomaly, const Experiment& experiment) {
   } else if (judged.ratio) {
     finding.times = times_of(control, provoked, *judged.ratio);
     add_sweep(experiment, finding);
-    if (finding.verdict == Verdict::present) add_cures(experiment, finding);
+    if (finding.verdict == Verdict::present) {
+      finding.blocker_us = experiment.blocker_us;
+      add_cures(experiment, finding);
+    }
   }
   return finding;
 }

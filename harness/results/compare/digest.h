@@ -34,6 +34,7 @@ struct Finding {
   Threshold threshold;
   std::map<std::string, int> parameters;
   std::optional<Times> times;
+  double blocker_us = 0;  // the part of the provoked time that is a wait for the case's own kernel
   std::size_t rounds = 0, misordered_rounds = 0;
   std::vector<MeasuredCure> cures;  // of a timed effect that is present
 

@@ -49,6 +49,24 @@ TEST(Change, ASlowerControlIsWorseEvenIfItHidesTheEffect) {
   EXPECT_EQ(change_between(exact(30, 300), exact(300, 300)), "worse: control 30.0 µs → 300 µs");
 }
 
+TEST(Change, AllowsForABlockerThatTheCaseSizedAnew) {
+  const auto behind = [](double blocker_us, double provoked_us) {
+    Experiment experiment = exact(1000, provoked_us);
+    experiment.blocker_us = blocker_us;
+    return experiment;
+  };
+  EXPECT_EQ(change_between(behind(3000, 3200), behind(6000, 6200)), "same");
+  EXPECT_EQ(change_between(behind(6000, 6200), behind(3000, 3200)), "same");
+  EXPECT_EQ(change_between(behind(3000, 3200), behind(6000, 9600)),
+            "worse: provoked 3.20 ms → 9.60 ms");
+  EXPECT_EQ(change_between(behind(6000, 9600), behind(3000, 3200)),
+            "better: provoked 9.60 ms → 3.20 ms");
+  // Neither a stall that does not grow with its blocker, nor a result that names none, is shifted.
+  EXPECT_EQ(change_between(behind(3000, 3200), behind(9000, 3200)), "same");
+  EXPECT_EQ(change_between(behind(0, 3200), behind(6000, 6200)),
+            "worse: provoked 3.20 ms → 6.20 ms");
+}
+
 TEST(Change, IgnoresAVerdictThatFlipsAtItsThreshold) {
   EXPECT_EQ(change_between(exact(100, 149), exact(100, 152)), "same: near the threshold");
   const Threshold overhead{1.1, 0.2};

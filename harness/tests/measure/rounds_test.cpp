@@ -1,9 +1,4 @@
-// Interleaving, stopping and sweeps, on simulated samples.
-#include <fmt/format.h>
-
-#include <array>
-#include <numeric>
-
+// Interleaving, stopping and disturbances, on simulated samples.
 #include "common/errors.h"
 #include "tests/measure/simulation.h"
 #include "tests/support/support.h"
@@ -137,6 +132,31 @@ TEST(Rounds, ASlowHostGetsALongerBlockerWithinALimit) {
   EXPECT_EQ(SlowHost(1'000'000).measure(declared).verdict, Verdict::error);
 }
 
+TEST(Rounds, AHostThatSlowsAfterTheWarmUpGetsALongerBlockerToo) {
+  Experiment declared = blank_experiment();
+  declared.parameters = {{"kernel_us", 1000}, {"n", 2}};
+  Simulation simulation([](const Experiment& experiment, Turn turn) {
+    if (experiment.parameters.at("kernel_us") >= 4000) return tenfold(experiment, turn);
+    throw ArmFailure(ArmFailure::Kind::only_void, "the blocker had ended", "stalled");
+  });
+  for (const char* swept : {"", "n"}) {
+    declared.swept_parameter = swept;
+    const Experiment measured = simulation.measure(declared, {}, {1, 2});
+    EXPECT_EQ(measured.verdict, Verdict::present);
+    EXPECT_EQ(measured.parameters.at("kernel_us"), 4000);
+  }
+}
+
+TEST(Disturbance, TurnsVoidSamplesIntoAWarningAndNoError) {
+  Simulation simulation([](const Experiment&, Turn) -> double {
+    throw ArmFailure(ArmFailure::Kind::only_void, "too late", "stalled");
+  });
+  simulation.disturbed_by = [] { return "the CPUs are busy"; };
+  const Experiment measured = simulation.measure(blank_experiment());
+  EXPECT_EQ(measured.verdict, Verdict::inconclusive);
+  EXPECT_THAT(measured.warnings, ElementsAre("the CPUs are busy; the samples read void"));
+}
+
 TEST(Disturbance, ThatPassesCostsOnlyTheSamplesThatItTouched) {
   bool busy = false;
   int samples = 0;
@@ -157,98 +177,6 @@ TEST(Disturbance, ThatLastsWithholdsTheVerdictWithAWarning) {
   EXPECT_EQ(measured.verdict, Verdict::inconclusive);
   EXPECT_THAT(measured.warnings, ElementsAre("the GPU is busy; the samples read present"));
   EXPECT_FALSE(measured.arms[2].outcome);
-}
-
-// Sweeps "n" from 1 to 24. The provoked arm is slow from `onset`, and the cure from `relapse`.
-struct PlantedSweep {
-  int usual, onset, relapse = 99, void_at = 0;
-
-  [[nodiscard]] Experiment measure(const Effort& effort = {}) const {
-    Experiment declared = blank_experiment(1);
-    declared.swept_parameter = "n";
-    declared.parameters["n"] = usual;
-    std::vector<int> values(24);
-    std::iota(values.begin(), values.end(), 1);
-    Simulation simulation([this](const Experiment& experiment, Turn turn) {
-      const int n = experiment.parameters.at("n");
-      if (n == void_at) throw ArmFailure(ArmFailure::Kind::only_void, "too late", "stalled");
-      return turn.arm > 0 && n >= (turn.arm == 1 ? onset : relapse) ? 100 : 10;
-    });
-    return simulation.measure(declared, effort, values);
-  }
-};
-
-TEST(Sweep, FindsEveryOnsetFromAnyDefaultAndConfirmsBothSides) {
-  for (const int usual : {1, 9, 24}) {
-    for (int onset = 1; onset <= 24; ++onset) {
-      SCOPED_TRACE(fmt::format("default {}, onset {}", usual, onset));
-      const Experiment measured = PlantedSweep{usual, onset}.measure();
-      EXPECT_EQ(measured.verdict, Verdict::present);
-      EXPECT_GE(measured.parameters.at("n"), onset);
-      const Onset found = measured.onset.value_or(Onset());
-      EXPECT_EQ(found.value, onset);
-      EXPECT_EQ(found.spared.value_or(0), onset - 1);
-      EXPECT_LE(measured.arms[1].sweep.size(), 13);
-    }
-  }
-}
-
-TEST(Sweep, FindsWhereACureStopsWorking) {
-  for (int relapse = 10; relapse <= 25; ++relapse) {
-    const Arm cure = PlantedSweep{9, 4, relapse}.measure().arms[2];
-    EXPECT_EQ(cure.outcome, CureOutcome::works);
-    EXPECT_EQ(cure.onset ? cure.onset->value : 25, relapse);
-  }
-}
-
-TEST(Sweep, IsAbsentOnlyAfterTryingTheHarmfulEnd) {
-  const Experiment measured = PlantedSweep{9, 99}.measure();
-  EXPECT_EQ(measured.verdict, Verdict::absent);
-  EXPECT_FALSE(measured.onset);
-  EXPECT_EQ(measured.arms[1].sweep.back().value, 24);
-}
-
-TEST(Sweep, WarnsOfAValueThatCouldNotBeMeasured) {
-  const Experiment gap_at_onset = PlantedSweep{9, 4, 99, 4}.measure();
-  EXPECT_EQ(gap_at_onset.onset.value_or(Onset()).value, 5);
-  EXPECT_EQ(gap_at_onset.onset.value_or(Onset()).spared.value_or(3), 3);
-  EXPECT_THAT(gap_at_onset.warnings, ElementsAre(HasSubstr("4")));
-  EXPECT_THAT((PlantedSweep{9, 99, 99, 24}.measure().warnings), ElementsAre(HasSubstr("24")));
-}
-
-Experiment sweep_of_three(const std::function<double(int n, std::size_t arm)>& sample) {
-  Experiment declared = blank_experiment(1);
-  declared.swept_parameter = "n";
-  declared.parameters["n"] = 2;
-  Simulation simulation([&](const Experiment& experiment, Turn turn) {
-    return turn.arm == 0 ? 10 : sample(experiment.parameters.at("n"), turn.arm);
-  });
-  return simulation.measure(declared, {}, {1, 2, 3});
-}
-
-TEST(Sweep, FindsACuresRelapseBesideAFarLargerEffect) {
-  const Experiment measured = sweep_of_three([](int n, std::size_t arm) {
-    if (arm == 1) return std::array{10, 1000, 50000}.at(n - 1);
-    return n == 3 ? 1000 : 10;
-  });
-  EXPECT_EQ(measured.arms[2].outcome, CureOutcome::works);
-  EXPECT_EQ(measured.arms[2].onset.value_or(Onset()).value, 3);
-}
-
-TEST(Sweep, WarnsWhereACureCouldNotBeMeasured) {
-  const std::string cure = blank_experiment(1).arms[2].name;
-  const Experiment measured = sweep_of_three([&](int n, std::size_t arm) {
-    if (arm == 2 && n == 3) throw ArmFailure(ArmFailure::Kind::only_void, "too late", cure);
-    return arm == 1 && n > 1 ? 100 : 10;
-  });
-  EXPECT_THAT(measured.warnings, ElementsAre(HasSubstr("n=3 could not be measured")));
-}
-
-TEST(Sweep, IsWholeWhenThorough) {
-  const std::vector<SweepPoint> points =
-      PlantedSweep{9, 4}.measure(Effort::thorough()).arms[1].sweep;
-  ASSERT_THAT(points, SizeIs(24));
-  for (const SweepPoint& point : points) EXPECT_EQ(point.ratio.median, point.value < 4 ? 1 : 10);
 }
 
 }  // namespace

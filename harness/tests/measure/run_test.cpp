@@ -27,6 +27,7 @@ TEST_F(Findings, APlantedEffectIsPresentAndNoneIsAbsent) {
   EXPECT_THAT(effect.arms.at(0).samples, AllOf(SizeIs(10), Each(DoubleNear(10, 0.11))));
   EXPECT_THAT(effect.arms.at(1).samples, AllOf(SizeIs(10), Each(DoubleNear(100, 1.1))));
   EXPECT_THAT(effect.arms.at(1).readings.at("card"), SizeIs(10));
+  EXPECT_EQ(effect.blocker_us, 100);
 }
 
 TEST_F(Findings, EachCureGetsItsOutcome) {
@@ -70,7 +71,8 @@ TEST_F(Findings, ArmsRunInTheProcessesThatTheyAskFor) {
   run({"fake-processes"});
   EXPECT_THAT(verdicts(),
               ElementsAre("fake-processes/environment present", "fake-processes/own present",
-                          "fake-processes/warmed-up absent", "fake-processes/fresh present"));
+                          "fake-processes/named present", "fake-processes/warmed-up absent",
+                          "fake-processes/fresh present"));
   EXPECT_EQ(best_cure_text(experiment("fake-processes/environment")), "more-queues");
   const Arm& fresh = experiment("fake-processes/fresh").arms.at(1);
   EXPECT_THAT(fresh.samples, Each(DoubleNear(100, 1.1)));

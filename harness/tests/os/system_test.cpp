@@ -1,5 +1,8 @@
 #include "os/system.h"
 
+#include <chrono>
+
+#include "os/cpu_time.h"
 #include "os/library.h"
 #include "tests/os/child.h"
 
@@ -32,6 +35,16 @@ TEST(Host, IsDescribed) {
   EXPECT_NE(host.kernel.find('.'), std::string::npos);
   EXPECT_EQ(host.cpu_affinity.find_first_not_of("0123456789,-"), std::string::npos);
   EXPECT_NE(os::host_name(), "");
+}
+
+TEST(CpuTime, DoesNotCountASpinningThreadAsIdle) {
+  const os::CpuTime before = os::cpu_time().value_or(os::CpuTime());
+  const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(200);
+  while (std::chrono::steady_clock::now() < end) continue;
+  const os::CpuTime after = os::cpu_time().value_or(os::CpuTime());
+  if (after.total == 0) GTEST_SKIP() << "this system does not count its CPUs' time";
+  EXPECT_GE(after.idle, before.idle);
+  EXPECT_GT(after.total - before.total, after.idle - before.idle);
 }
 
 TEST(Host, GuessesNothingAboutAGpuThatIsNotThere) {

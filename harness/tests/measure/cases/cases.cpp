@@ -40,6 +40,7 @@ void planted(Case& anomaly) {
   anomaly.tags.emplace_back("fake-basic");
   against_calm(anomaly, "effect", [] {
     const std::string visible = variable("CUDA_VISIBLE_DEVICES");
+    record("blocker_us", stall_us);
     record("card", visible.size() == 1 || visible == "GPU-card2" ? visible.back() - '0' : -1);
     return near(stall_us);
   }).cure("remedy", "a cure", takes(10));
@@ -104,6 +105,9 @@ void processes(Case& anomaly) {
       .control("clean", "", [] { return near(tainted ? 100 : 10); })
       .provoked("tainting", "", [] { return near((tainted = true) ? 100 : 10); })
       .in(own_process);
+  against_calm(anomaly, "named", [] {
+    return near(tainted ? 100 : 10);
+  }).in(named_process("tainting"));
 
   against_calm(anomaly, "warmed-up", first_use);
   against_calm(anomaly, "fresh", [] {
