@@ -79,13 +79,11 @@ constexpr int idle = 0;
 
 template <Kind Memory>
 int busy() {
-  static const int us = outlasting([] { return freeing(Memory, idle); }, kernel_us);
-  return us;
+  return blocker_for([] { return freeing(Memory, idle); }, kernel_us);
 }
 
 double allocating_beside_kernel() {
-  static const int us = outlasting([] { return allocating(idle); }, kernel_us);
-  return allocating(us);
+  return allocating(blocker_for([] { return allocating(idle); }, kernel_us));
 }
 
 void declare(Case& anomaly) {

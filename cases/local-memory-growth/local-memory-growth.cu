@@ -62,8 +62,7 @@ double launch_and_wait(Preparation preparation, int other_us) {
 double on_idle_gpu() { return launch_and_wait(none, 0); }
 
 double beside_kernel(Preparation preparation) {
-  static const int other_us = outlasting(on_idle_gpu, kernel_us);
-  return launch_and_wait(preparation, other_us);
+  return launch_and_wait(preparation, blocker_for([] { return on_idle_gpu(); }, kernel_us));
 }
 
 void declare(Case& anomaly) {

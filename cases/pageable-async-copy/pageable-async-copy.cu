@@ -63,8 +63,7 @@ constexpr int nothing = 0;
 
 template <double (*Copy)(Memory, int)>
 double behind_kernel(Memory memory) {
-  static const int us = outlasting([] { return Copy(pageable, nothing); }, kernel_us);
-  return Copy(memory, us);
+  return Copy(memory, blocker_for([] { return Copy(pageable, nothing); }, kernel_us));
 }
 
 void declare(Case& anomaly) {

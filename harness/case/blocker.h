@@ -1,6 +1,8 @@
 // Opt-in: times something while a kernel of known length is running.
 #pragma once
 
+#include <type_traits>
+
 #include "gpu.h"
 #include "sample.h"
 
@@ -34,6 +36,14 @@ int outlasting(Control control, int least_us) {
   });
   readings.clear();
   return static_cast<int>(std::clamp<double>(3 * control_us, least_us, longest_us));
+}
+
+// The same, measuring each lambda only once. `least_us` can still grow, as the harness may ask.
+template <class Lambda>
+int blocker_for(Lambda control, int least_us) {
+  static_assert(std::is_empty_v<Lambda>, "only a lambda without captures names one control");
+  static const int us = outlasting(control, 0);
+  return std::max(us, least_us);
 }
 
 }  // namespace quirk

@@ -123,11 +123,12 @@ void WorkerPool::warm_up(const Experiment& experiment, Turn turn) {
 }
 
 // A worker that has slept finds its caches cold and perhaps another context on the GPU, so its
-// first sample is discarded.
+// first sample is discarded. The control serves where it can, since it does not stall.
 std::vector<Sample> WorkerPool::take_in_one_worker(const Experiment& experiment, Turn first,
                                                    std::vector<std::size_t> arms) {
-  Worker& worker = ready(experiment.arms[first.arm], first.twin);
-  arms.insert(arms.begin(), first.arm);
+  const Arm& arm = experiment.arms[first.arm];
+  Worker& worker = ready(arm, first.twin);
+  arms.insert(arms.begin(), process_key(arm) == process_key(experiment.arms[0]) ? 0 : first.arm);
   const auto start = std::chrono::steady_clock::now();
   const double starved_before = worker.seconds_starved();
   std::vector<Sample> samples = worker.take(experiment, arms);

@@ -118,8 +118,9 @@ ExitCode measure_spread(const std::vector<std::filesystem::path>& paths) {
     }
   }
   print_spreads(spreads);
-  fmt::print("\n{} runs; {} of {} ordered pairs fail the gate. The margin for intervals is {}×.\n",
-             runs.size(), failed_pairs, runs.size() * (runs.size() - 1), kTimeMargin);
+  fmt::print(
+      "\n{} runs; {} of {} ordered pairs fail the gate. Intervals may lie {}× to {}× apart.\n",
+      runs.size(), failed_pairs, runs.size() * (runs.size() - 1), kTimeMargin, kHostMargin);
   return failed_pairs == 0 ? ExitCode::done : ExitCode::regression;
 }
 

@@ -62,26 +62,12 @@ std::optional<int> shared_value(const Finding& before, const Finding& after, int
   return nearest;
 }
 
-bool takes_longer(const Interval& us, const Interval& than_us) {
-  return us.low > than_us.high * kTimeMargin && us.low > than_us.high + kTimeMarginUs;
+bool takes_longer(const Interval& us, const Interval& than_us, double margin = kTimeMargin) {
+  return us.low > than_us.high * margin && us.low > than_us.high + kTimeMarginUs;
 }
 
 bool is_stronger(const Interval& ratio, const Interval& than, double margin) {
   return ratio.low > than.high * margin;
-}
-
-// `excused_us` is a change that the case made itself, and that counts neither way.
-void observe_time(const std::string& arm, const Interval& before, const Interval& after,
-                  double excused_us, Observations& seen) {
-  const auto less = [](Interval us, double excess_us) {
-    us.low -= std::max(excess_us, 0.0);
-    return us;
-  };
-  const bool slower = takes_longer(less(after, excused_us), before);
-  if (!slower && !takes_longer(less(before, -excused_us), after)) return;
-  seen.push_back(
-      {slower ? Change::worse : Change::better,
-       fmt::format("{} {} → {}", arm, format_us(before.median), format_us(after.median))});
 }
 
 // Whether `showing` has a clearly stronger effect than `spared` at the same value or a milder one,
@@ -160,15 +146,32 @@ void observe_cures(const Finding& before, const Finding& after, Observations& se
   }
 }
 
-// A stall lasts as long as its blocker, which some cases size anew in each run.
-double blocker_growth_us(const Finding& before, const Finding& after) {
-  return before.blocker_us > 0 && after.blocker_us > 0 ? after.blocker_us - before.blocker_us : 0;
+bool control_slowed(const Times& from, const Times& to) {
+  return takes_longer(to.control_us, from.control_us, kHostMargin);
+}
+
+// A stall lasts as long as its blocker, which some cases size anew in each run. And a host that
+// slows the control may slow this arm as much.
+bool provoked_slowed(const Times& from, const Times& to) {
+  Interval us = to.provoked_us;
+  if (from.blocker_us > 0) us.low -= std::max(0.0, to.blocker_us - from.blocker_us);
+  const double host = to.control_us.median > from.control_us.median
+                          ? to.control_us.median / from.control_us.median
+                          : 1;
+  return takes_longer(us, from.provoked_us, std::min(kTimeMargin * host, kHostMargin));
 }
 
 void observe_times(const Times& before, const Times& after, const std::string& where,
-                   double longer_blocker_us, Observations& seen) {
-  observe_time("provoked" + where, before.provoked_us, after.provoked_us, longer_blocker_us, seen);
-  observe_time("control" + where, before.control_us, after.control_us, 0, seen);
+                   Observations& seen) {
+  const auto observe_arm = [&](const char* name, Interval Times::*arm, auto slowed) {
+    const bool slower = slowed(before, after);
+    if (!slower && !slowed(after, before)) return;
+    seen.push_back({slower ? Change::worse : Change::better,
+                    fmt::format("{}{} {} → {}", name, where, format_us((before.*arm).median),
+                                format_us((after.*arm).median))});
+  };
+  observe_arm("provoked", &Times::provoked_us, provoked_slowed);
+  observe_arm("control", &Times::control_us, control_slowed);
 }
 
 Observations observe(const Finding& before, const Finding& after) {
@@ -178,11 +181,11 @@ Observations observe(const Finding& before, const Finding& after) {
   const std::string& swept = after.swept_parameter;
   const std::optional<int> main_value = swept_value(after, swept);
   if (!main_value || main_value == swept_value(before, swept)) {
-    observe_times(*before.times, *after.times, "", blocker_growth_us(before, after), seen);
+    observe_times(*before.times, *after.times, "", seen);
     observe_cures(before, after, seen);
   } else if (const auto value = shared_value(before, after, *main_value)) {
     observe_times(before.times_by_value.at(*value), after.times_by_value.at(*value),
-                  " at " + parameter_text(swept, *value), 0, seen);
+                  " at " + parameter_text(swept, *value), seen);
   }
   observe_onset(before, after, seen);
   return seen;

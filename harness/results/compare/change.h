@@ -12,6 +12,8 @@ namespace cuquirks::compare {
 // if its two intervals lie this far apart.
 inline constexpr double kTimeMargin = 1.5;
 inline constexpr double kTimeMarginUs = 2;
+// The control shows the state of the host, whose copies differ most between starts of a machine.
+inline constexpr double kHostMargin = 2;
 // For a verdict to flip, the ratio must move by its threshold raised to this power.
 inline constexpr double kFlipMarginPower = 0.5;
 // For an onset to move, its value must change by the first factor, and the ratio at some value by

@@ -74,7 +74,7 @@ Finding finding_of(const Case& anomaly, const Experiment& experiment) {
     finding.times = times_of(control, provoked, *judged.ratio);
     add_sweep(experiment, finding);
     if (finding.verdict == Verdict::present) {
-      finding.blocker_us = experiment.blocker_us;
+      finding.times->blocker_us = experiment.blocker_us;
       add_cures(experiment, finding);
     }
   }

@@ -18,6 +18,7 @@ inline constexpr std::size_t kMaxExperiments = 2000;  // in one result, where a 
 // Medians with their 99% intervals.
 struct Times {
   Interval control_us, provoked_us, ratio;
+  double blocker_us = 0;  // the kernel that the provoked arm waited for, if its length is known
 };
 
 struct MeasuredCure {
@@ -34,7 +35,6 @@ struct Finding {
   Threshold threshold;
   std::map<std::string, int> parameters;
   std::optional<Times> times;
-  double blocker_us = 0;  // the part of the provoked time that is a wait for the case's own kernel
   std::size_t rounds = 0, misordered_rounds = 0;
   std::vector<MeasuredCure> cures;  // of a timed effect that is present
 

@@ -51,6 +51,7 @@ Finding typical_finding(const std::vector<const Finding*>& findings) {
       return (a.*figure).median < (b.*figure).median;
     });
     (*typical.times).*figure = (*middle).*figure;
+    if (figure == &Times::provoked_us) typical.times->blocker_us = middle->blocker_us;
   }
   return typical;
 }

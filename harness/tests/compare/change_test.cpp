@@ -49,6 +49,14 @@ TEST(Change, ASlowerControlIsWorseEvenIfItHidesTheEffect) {
   EXPECT_EQ(change_between(exact(30, 300), exact(300, 300)), "worse: control 30.0 µs → 300 µs");
 }
 
+TEST(Change, AllowsMoreForASlowerHostThanForALargerEffect) {
+  EXPECT_EQ(change_between(exact(340, 340), exact(620, 620)), "same");
+  EXPECT_EQ(change_between(exact(340, 340), exact(700, 700)),
+            "worse: provoked 340 µs → 700 µs; control 340 µs → 700 µs");
+  EXPECT_EQ(change_between(exact(30, 300), exact(30, 480)), "worse: provoked 300 µs → 480 µs");
+  EXPECT_EQ(change_between(exact(30, 300), exact(57, 630)), "worse: provoked 300 µs → 630 µs");
+}
+
 TEST(Change, AllowsForABlockerThatTheCaseSizedAnew) {
   const auto behind = [](double blocker_us, double provoked_us) {
     Experiment experiment = exact(1000, provoked_us);

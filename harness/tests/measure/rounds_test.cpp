@@ -78,6 +78,14 @@ TEST(Rounds, GiveUpAsInconclusiveWhenRoundsOrTimeRunOut) {
   EXPECT_THAT(out_of_time.arms[0].samples, SizeIs(10));
 }
 
+TEST(Rounds, DropASettledCureWhileTheVerdictIsOpen) {
+  const Experiment measured =
+      Simulation(on_the_threshold).measure(blank_experiment(1), {.max_rounds = 120});
+  EXPECT_THAT(measured.arms[1].samples, SizeIs(120));
+  EXPECT_THAT(measured.arms[2].samples, SizeIs(10));
+  EXPECT_FALSE(measured.arms[2].outcome);
+}
+
 TEST(Rounds, AnEffectAcrossProcessesMustExceedTheirSpread) {
   const auto verdict = [](double twin_us) {
     Experiment declared = blank_experiment();
