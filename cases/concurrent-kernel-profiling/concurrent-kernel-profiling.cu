@@ -12,6 +12,9 @@ Param blocks{"blocks", MiB, KiB, 16 * MiB, "blocks in the kernel of short blocks
 Param block_threads{"block_threads", 1024, 32, 1024, "threads in each of those"};
 Param kernel_us{"kernel_us", 1000, 100, 100000, "length of two kernels that could overlap"};
 
+// It is paid once, beside about 10 ms for attaching. The reported cost was 85 ms.
+constexpr Threshold one_off{stall.ratio, 1000};
+
 __global__ void apply_filter(cufftComplex* spectrum, int length) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < length) spectrum[i] = cuCmulf(spectrum[i], {1 / static_cast<float>(length), 0});
@@ -82,7 +85,8 @@ void declare(Case& anomaly) {
       "serial mode leaves the code alone, but lets only one kernel run at a time. A first pass "
       "that is as slow in both modes pays for CUPTI's set-up, not for added code.";
 
-  anomaly.experiment("first-launch", "The first cuFFT pass after a profiler attaches is slow")
+  anomaly
+      .experiment("first-launch", "The first cuFFT pass after a profiler attaches is slow", one_off)
       .documented("CUPTI, Usage: CUPTI overhead")
       .control("untraced", "no tracing", [] { return first_convolution(untraced); })
       .all_in(named_process("concurrent"))  // one will do, since each sample detaches

@@ -30,8 +30,8 @@ struct PlannedArm {
 using Batch = std::vector<PlannedArm>;
 
 bool can_share_process(const Arm& a, const Arm& b) {
-  if (a.process != b.process || a.environment != b.environment) return false;
-  return a.process == ProcessKind::shared || (a.process == ProcessKind::own && a.name == b.name);
+  return (a.process == ProcessKind::shared || a.process == ProcessKind::own) &&
+         process_key(a) == process_key(b);
 }
 
 // Those with a provoked arm come first: without that arm, the others of its experiment are useless.

@@ -112,18 +112,13 @@ class HelperProcess {
 // Its loads see the parameters as they were when it first started.
 class NeighbourProcess {
  public:
-  // The GPU keeps the context that ran last. The kernel makes that this one, or a sample would pay
-  // for a switch that the sample before it caused.
-  explicit NeighbourProcess(const Load& load) {
-    const HelperProcess& process = helper();
-    spin<<<1, 1>>>(0);
-    finish();
-    process.command(load.number);
-  }
+  explicit NeighbourProcess(const Load& load) { helper().command(load.number); }
   ~NeighbourProcess() noexcept(false) {
     const bool unwinding = std::uncaught_exceptions() > 0;
     try {
       helper().command(0);
+      // The GPU keeps the context that ran last, so the next sample would pay for switching back.
+      spin<<<1, 1>>>(0);
     } catch (const std::runtime_error&) {
       if (!unwinding) throw;  // otherwise the exception under way says more
     }

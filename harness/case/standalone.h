@@ -8,6 +8,8 @@
 #include <cuda_profiler_api.h>
 
 #include <cstdio>
+#include <exception>
+#include <random>
 
 #include "driving.h"
 #include "gpu.h"
@@ -23,23 +25,72 @@ inline double median_here(const Arm& arm) {
   return middle;
 }
 
+// Apart, since cases use the namespace around it, and may have such names of their own.
+namespace in_rounds {
+
+// An arm's samples, or what ended them.
+struct Drawn {
+  const Arm* arm;
+  std::vector<double> samples{};
+  std::exception_ptr failure{};
+
+  template <class Step>
+  void add(Step step) {
+    try {
+      if (!failure) samples.push_back(step());
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+  }
+};
+
+// Rounds in a random order, as under the harness, so that drift hits all arms alike.
+inline void draw_rounds(std::vector<Drawn*> arms) {
+  std::mt19937 random(1);
+  const auto draw_round = [&] {
+    std::shuffle(arms.begin(), arms.end(), random);
+    for (Drawn* drawn : arms) drawn->add([&] { return draw(*drawn->arm, finish); });
+  };
+  for (int i = 0; i < warm_up_samples; ++i) draw_round();
+  for (Drawn* drawn : arms) drawn->samples.clear();
+  cudaProfilerStart();  // whatever makes it fail, the arms report
+  for (int i = 0; i < samples_alone; ++i) draw_round();
+  cudaProfilerStop();
+}
+
+inline std::deque<Drawn> measure(const Experiment& experiment) {
+  std::deque<Drawn> all;
+  std::vector<Drawn*> here;
+  for (const Arm& arm : experiment.arms) {
+    Drawn& drawn = all.emplace_back(Drawn{&arm});
+    if (!needs_other_process(arm)) {
+      here.push_back(&drawn);
+      continue;
+    }
+    for (int i = 0; i < (arm.process.kind == Process::fresh ? 3 : 1); ++i) {
+      drawn.add([&] { return median_in_new_process(experiment.name + '/' + arm.name); });
+    }
+  }
+  if (!here.empty()) draw_rounds(here);
+  return all;
+}
+
+}  // namespace in_rounds
+
 // False if an arm failed.
 inline bool print_experiment(const Experiment& experiment) {
   std::printf("%s: %s\n", experiment.name.c_str(), experiment.claim.c_str());
   bool succeeded = true;
   double control = 0;
-  for (const Arm& arm : experiment.arms) {
+  for (const in_rounds::Drawn& drawn : in_rounds::measure(experiment)) {
+    const Arm& arm = *drawn.arm;
     const char* const roles[] = {"control", "provoked", "cure"};
     std::printf("  %-9s %-22s", roles[static_cast<int>(arm.role)], arm.name.c_str());
     try {
-      const auto elsewhere = [&] {
-        return median_in_new_process(experiment.name + '/' + arm.name);
-      };
-      const double value = needs_other_process(arm)
-                               ? median_of(arm.process.kind == Process::fresh ? 3 : 1, elsewhere)
-                               : median_here(arm);
+      if (drawn.failure) std::rethrow_exception(drawn.failure);
+      const double value = median(drawn.samples);
       if (arm.role == Role::control) control = value;
-      std::printf("%10.2f %s", value, experiment.threshold.counts_violations ? "violations" : "us");
+      std::printf("%10.3f %s", value, experiment.threshold.counts_violations ? "violations" : "us");
       if (arm.role != Role::control && control > 0) std::printf("  %8.2fx", value / control);
       std::printf("\n");
     } catch (const Skipped& reason) {

@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 
 #include "cli/command.h"
+#include "cli/out_path.h"
 #include "common/text_file.h"
-#include "measure/result_path.h"
 #include "os/files.h"
 #include "os/system.h"
 #include "results/result_file.h"

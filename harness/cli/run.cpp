@@ -5,9 +5,9 @@
 #include "capture/evidence.h"
 #include "cli/command.h"
 #include "cli/gate.h"
+#include "cli/out_path.h"
 #include "cli/progress.h"
 #include "common/text_file.h"
-#include "measure/result_path.h"
 #include "results/result_file.h"
 #include "results/summary.h"
 
@@ -47,7 +47,7 @@ std::vector<std::string> selected_names(const Selection& selection,
     const std::string& name = program.declared.name;
     if (selection.names.empty()) names.push_back(name);
     for (const std::string& asked : selection.names) {
-      if (asked == name || asked.starts_with(name + '/')) names.push_back(asked);
+      if (split_selection(asked).first == name) names.push_back(asked);
     }
   }
   return names;

@@ -4,7 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <ctime>
 #include <numeric>
 
 namespace cuquirks {
@@ -51,6 +53,12 @@ std::string format_bytes(double bytes) {
     bytes /= 1024;
   }
   return fmt::format("{:.4g} GiB", bytes);
+}
+
+std::string format_date(const char* format) {
+  const std::time_t now = std::time(nullptr);
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), format, std::gmtime(&now))};
 }
 
 std::string printable(std::string_view text) {

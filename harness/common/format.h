@@ -14,6 +14,8 @@ std::string format_number(double value);
 std::string format_us(double microseconds);
 // 32 B, 24 KiB, 1.5 MiB.
 std::string format_bytes(double bytes);
+// UTC, now, in the notation of strftime.
+std::string format_date(const char* format);
 
 // Replaces control characters, so that text from a file cannot steer the terminal.
 std::string printable(std::string_view text);

@@ -18,8 +18,11 @@ void CpuWatch::note_sampling(double seconds, double seconds_starved) {
 bool CpuWatch::too_few_were_idle() {
   const std::optional<os::CpuTime> now = read_();
   const std::optional<os::CpuTime> before = std::exchange(last_, now);
-  if (!now || !before || now->total <= before->total) return false;
-  idle_cpus_ = now->cpus * std::max(0.0, now->idle - before->idle) / (now->total - before->total);
+  if (!now || !before) return false;
+  // Between two ticks of the system's count, the last figure stands.
+  if (const double elapsed = now->total - before->total; elapsed > 0) {
+    idle_cpus_ = now->cpus * std::max(0.0, now->idle - before->idle) / elapsed;
+  }
   return idle_cpus_ < std::min(4.0, now->cpus / 4.0);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <string>
 
 #include "os/cpu_time.h"
@@ -24,7 +25,7 @@ class CpuWatch {
 
   Reader read_;
   std::optional<os::CpuTime> last_;
-  double idle_cpus_ = 0;  // between the last two readings
+  double idle_cpus_ = std::numeric_limits<double>::infinity();
   double seconds_sampling_ = 0, seconds_starved_ = 0;
 };
 

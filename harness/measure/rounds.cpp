@@ -130,20 +130,20 @@ class Rounds {
     const auto& readings = experiment_.arms[1].readings;
     if (readings.contains("blocker_us")) experiment_.blocker_us = median(readings.at("blocker_us"));
 
-    for (std::size_t i = 2; i < experiment_.arms.size(); ++i) conclude_cure(i);
-  }
-
-  // A cure is judged on its own rounds, so it can leave them while the verdict is still open.
-  void conclude_cure(std::size_t arm) {
-    Arm& cure = experiment_.arms[arm];
-    const CureJudgement tried =
-        judge_cure(control(), provoked(), cure.samples, experiment_.threshold);
-    const bool counts = experiment_.verdict == Verdict::present && cure.skipped.empty();
-    cure.outcome = counts ? std::optional(tried.outcome) : std::nullopt;
-    cure.removed = counts ? tried.removed : 0;
-    const bool done = tried.settled || experiment_.verdict == Verdict::absent;
-    if (done && control().size() >= bench_.effort.min_rounds) {
-      std::erase_if(round_, [&](Turn turn) { return turn.arm == arm; });
+    // While the verdict is open, the effect that a cure is measured against may be far off.
+    const bool may_retire =
+        control().size() >= bench_.effort.min_rounds && judgement.verdict != Verdict::inconclusive;
+    for (std::size_t i = 2; i < experiment_.arms.size(); ++i) {
+      Arm& cure = experiment_.arms[i];
+      cure.outcome.reset();
+      bool settled = true;
+      if (judgement.verdict == Verdict::present && cure.skipped.empty()) {
+        const CureJudgement tried = judge_cure(control(), provoked(), cure.samples, threshold);
+        cure.outcome = tried.outcome;
+        cure.removed = tried.removed;
+        settled = tried.settled;
+      }
+      if (settled && may_retire) std::erase_if(round_, [&](Turn turn) { return turn.arm == i; });
     }
   }
 

@@ -50,16 +50,6 @@ class Sampler {
   virtual void set_capture(const Experiment& experiment, bool on) = 0;
 };
 
-// Arms with the same key run in the same long-lived process.
-inline std::string process_key(const Arm& arm) {
-  std::string key = name_of(arm.process);
-  if (arm.process == ProcessKind::own) {
-    key += ' ' + (arm.process_name.empty() ? arm.name : arm.process_name);
-  }
-  for (const auto& [name, value] : arm.environment) (key += ' ' + name) += '=' + value;
-  return key;
-}
-
 // Two processes differ even when they do the same. Fresh ones show that in their samples; for
 // long-lived ones a twin of the control measures it.
 inline bool needs_twin(const Experiment& experiment) {

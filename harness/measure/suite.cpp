@@ -2,11 +2,11 @@
 
 #include <cmath>
 
+#include "common/format.h"
 #include "machine/machine.h"
 #include "measure/benchmark_rows.h"
 #include "measure/experiment.h"
 #include "measure/gpu_lock.h"
-#include "measure/result_path.h"
 #include "os/files.h"
 #include "results/result_file.h"
 

@@ -24,8 +24,8 @@ SweepPoint point_of(const Experiment& measured, std::size_t arm, Verdict verdict
 
 class Sweep {
  public:
-  Sweep(const Experiment& blank, const std::vector<int>& values, const Bench& bench)
-      : blank_(blank), values_(values), bench_(bench), last_(values.size() - 1) {}
+  Sweep(Experiment blank, const std::vector<int>& values, const Bench& bench)
+      : blank_(std::move(blank)), values_(values), bench_(bench), last_(values.size() - 1) {}
 
   Experiment run() {
     const int usual = blank_.parameters.at(blank_.swept_parameter);
@@ -39,19 +39,21 @@ class Sweep {
       measure_headline(at);
     }
 
-    std::optional<std::size_t> onset;
-    if (headline_.verdict == Verdict::present) onset = bisect(kProvoked, 0, at);
+    const bool present = headline_.verdict == Verdict::present;
+    if (present) bisect(kProvoked, 0, at);
     complete_curve();
-    if (onset) headline_.onset = onset_at(kProvoked, *onset);
+    // Again, since the further points may show the effect sooner.
+    if (present) headline_.onset = onset_at(kProvoked, bisect(kProvoked, 0, at));
     headline_.arms[kProvoked].sweep = points_of(kProvoked);
     for (std::size_t i = kProvoked + 1; i < headline_.arms.size(); ++i) sweep_cure(i, at);
 
     if (lengthened_) {
       headline_.warnings.emplace_back("some points of the sweep needed a longer kernel_us");
     }
-    for (const auto& [position, why] : gaps_) {
-      headline_.warnings.push_back(fmt::format("{}={} could not be measured: {}",
-                                               blank_.swept_parameter, values_[position], why));
+    for (const auto& [point, why] : gaps_) {
+      headline_.warnings.push_back(fmt::format("{}={} could not be measured for {}: {}",
+                                               blank_.swept_parameter, values_[point.second],
+                                               blank_.arms[point.first].name, why));
     }
     return headline_;
   }
@@ -67,6 +69,9 @@ class Sweep {
     const TimeSheet::Entry booked(bench_.time, "sampling");
     headline_ = blank_at(position);
     with_long_enough_blocker(headline_, [&] { draw_rounds(headline_, bench_); });
+    // A blocker that had to be lengthened stays so, or the points could not be held against this.
+    blank_.parameters = headline_.parameters;
+    blank_.warnings = headline_.warnings;
     curves_[kProvoked][position] = point_of(headline_, kProvoked, headline_.verdict);
   }
 
@@ -90,7 +95,9 @@ class Sweep {
     Arm& cure = headline_.arms[arm];
     if (cure.outcome != CureOutcome::works || bench_.effort.sweeps == Effort::Sweeps::onset) return;
     curves_[arm][works_at] = point_of(headline_, arm, Verdict::absent);
-    if (shows_effect(arm, last_)) cure.onset = onset_at(arm, bisect(arm, works_at + 1, last_));
+    if (shows_effect(kProvoked, last_) && shows_effect(arm, last_)) {
+      cure.onset = onset_at(arm, bisect(arm, works_at + 1, last_));
+    }
     cure.sweep = points_of(arm);
   }
 
@@ -111,14 +118,14 @@ class Sweep {
 
   // A value that this machine cannot set up says nothing, and leaves a gap in the curve.
   void measure_point(std::size_t arm, std::size_t position) {
-    if (curves_[arm].contains(position) || (arm == kProvoked && gaps_.contains(position))) return;
+    if (curves_[arm].contains(position) || gaps_.contains({arm, position})) return;
     const Bench bench{bench_.sampler, bench_.random, bench_.time, bench_.effort.for_sweep()};
     Experiment pair = pair_at(arm, position);
     try {
       with_long_enough_blocker(pair, [&] { draw_rounds(pair, bench); });
     } catch (const ArmFailure& failure) {
       if (failure.kind == ArmFailure::Kind::error) throw;
-      gaps_[position] = failure.what();
+      gaps_[{arm, position}] = failure.what();
       return;
     }
     if (pair.parameters != blank_at(position).parameters) lengthened_ = true;
@@ -163,13 +170,14 @@ class Sweep {
     return points;
   }
 
-  const Experiment& blank_;
+  Experiment blank_;
   const std::vector<int>& values_;
   const Bench& bench_;
   std::size_t last_;
   Experiment headline_;  // all arms at one value, which gives the verdict
   std::map<std::size_t, Curve> curves_;
-  std::map<std::size_t, std::string> gaps_;  // why a position has no point
+  // Why an arm has no point at a position.
+  std::map<std::pair<std::size_t, std::size_t>, std::string> gaps_;
   bool lengthened_ = false;
 };
 

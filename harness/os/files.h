@@ -9,6 +9,8 @@ namespace cuquirks::os {
 // Creates the folders, then replaces the file in one step: a reader, or a crash, sees the old
 // content or the new. Throws std::runtime_error naming the file and the cause.
 void write_atomically(const std::filesystem::path& path, std::string_view content);
+// Throws as that would for content of this size, but leaves the file as it is.
+void rehearse_writing(const std::filesystem::path& path, std::size_t bytes);
 
 // A new private folder, removed with its content when the object ends.
 class TemporaryFolder {

@@ -32,6 +32,15 @@ const char* name_of(Documented status) {
   return kNames.at(static_cast<std::size_t>(status));
 }
 
+std::string process_key(const Arm& arm) {
+  std::string key = name_of(arm.process);
+  if (arm.process == ProcessKind::own) {
+    key += ' ' + (arm.process_name.empty() ? arm.name : arm.process_name);
+  }
+  for (const auto& [name, value] : arm.environment) (key += ' ' + name) += '=' + value;
+  return key;
+}
+
 const Arm* Experiment::arm(Role role) const {
   for (const Arm& candidate : arms) {
     if (candidate.role == role) return &candidate;

@@ -69,6 +69,9 @@ struct Arm {
   std::optional<Onset> onset;  // for a cure: where the effect comes back
 };
 
+// Arms with the same key run in the same long-lived process.
+std::string process_key(const Arm& arm);
+
 struct Experiment {
   std::string name, claim;
   Verdict verdict = Verdict::error;

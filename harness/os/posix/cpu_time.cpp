@@ -23,7 +23,7 @@ std::optional<CpuTime> cpu_time() {
     fields >> cpu;
     for (double& count : ticks) fields >> count;
     if (!CPU_ISSET(cpu, &allowed)) continue;
-    time.idle += ticks[3] + ticks[4];
+    time.idle += ticks[1] + ticks[3] + ticks[4];  // work of low priority gives way
     time.total += std::accumulate(ticks.begin(), ticks.end(), 0.0);
     ++time.cpus;
   }

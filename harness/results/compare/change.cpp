@@ -62,8 +62,18 @@ std::optional<int> shared_value(const Finding& before, const Finding& after, int
   return nearest;
 }
 
-bool takes_longer(const Interval& us, const Interval& than_us, double margin = kTimeMargin) {
-  return us.low > than_us.high * margin && us.low > than_us.high + kTimeMarginUs;
+struct Margin {
+  double factor = kTimeMargin, us = kTimeMarginUs;
+
+  // A host that slows one arm may slow another as much.
+  [[nodiscard]] Margin allowing_for(const Interval& from_us, const Interval& to_us) const {
+    const double host = to_us.median > from_us.median ? to_us.median / from_us.median : 1;
+    return {std::min(factor * host, kHostMargin), us};
+  }
+};
+
+bool takes_longer(const Interval& us, const Interval& than_us, Margin margin) {
+  return us.low > than_us.high * margin.factor && us.low > than_us.high + margin.us;
 }
 
 bool is_stronger(const Interval& ratio, const Interval& than, double margin) {
@@ -128,44 +138,42 @@ void observe_onset(const Finding& before, const Finding& after, Observations& se
                    parameter_text(after.onset->parameter, after.onset->value))});
 }
 
-bool stopped_working(const MeasuredCure& from, const MeasuredCure& to) {
+bool stopped_working(const MeasuredCure& from, const MeasuredCure& to, Margin margin) {
   return from.outcome == CureOutcome::works && to.outcome != CureOutcome::works &&
-         takes_longer(to.us, from.us);
+         takes_longer(to.us, from.us, margin);
 }
 
-void observe_cures(const Finding& before, const Finding& after, Observations& seen) {
+void observe_cures(const Finding& before, const Finding& after, Margin margin, Observations& seen) {
+  const Interval &was_control = before.times->control_us, &control = after.times->control_us;
   for (const MeasuredCure& was : before.cures) {
     for (const MeasuredCure& now : after.cures) {
       if (was.name != now.name) continue;
-      if (stopped_working(was, now)) {
+      if (stopped_working(was, now, margin.allowing_for(was_control, control))) {
         seen.push_back({Change::worse, fmt::format("cure {} no longer works", now.name)});
-      } else if (stopped_working(now, was)) {
+      } else if (stopped_working(now, was, margin.allowing_for(control, was_control))) {
         seen.push_back({Change::better, fmt::format("cure {} now works", now.name)});
       }
     }
   }
 }
 
-bool control_slowed(const Times& from, const Times& to) {
-  return takes_longer(to.control_us, from.control_us, kHostMargin);
+bool control_slowed(const Times& from, const Times& to, Margin margin) {
+  return takes_longer(to.control_us, from.control_us,
+                      margin.allowing_for(from.provoked_us, to.provoked_us));
 }
 
-// A stall lasts as long as its blocker, which some cases size anew in each run. And a host that
-// slows the control may slow this arm as much.
-bool provoked_slowed(const Times& from, const Times& to) {
+// A stall lasts as long as its blocker, which some cases size anew in each run.
+bool provoked_slowed(const Times& from, const Times& to, Margin margin) {
   Interval us = to.provoked_us;
   if (from.blocker_us > 0) us.low -= std::max(0.0, to.blocker_us - from.blocker_us);
-  const double host = to.control_us.median > from.control_us.median
-                          ? to.control_us.median / from.control_us.median
-                          : 1;
-  return takes_longer(us, from.provoked_us, std::min(kTimeMargin * host, kHostMargin));
+  return takes_longer(us, from.provoked_us, margin.allowing_for(from.control_us, to.control_us));
 }
 
-void observe_times(const Times& before, const Times& after, const std::string& where,
+void observe_times(const Times& before, const Times& after, const std::string& where, Margin margin,
                    Observations& seen) {
   const auto observe_arm = [&](const char* name, Interval Times::*arm, auto slowed) {
-    const bool slower = slowed(before, after);
-    if (!slower && !slowed(after, before)) return;
+    const bool slower = slowed(before, after, margin);
+    if (!slower && !slowed(after, before, margin)) return;
     seen.push_back({slower ? Change::worse : Change::better,
                     fmt::format("{}{} {} → {}", name, where, format_us((before.*arm).median),
                                 format_us((after.*arm).median))});
@@ -178,14 +186,17 @@ Observations observe(const Finding& before, const Finding& after) {
   Observations seen;
   observe_verdict(before, after, seen);
   if (!before.times || !after.times) return seen;
+  // What is too little to be an effect is too little to be a change.
+  const Margin margin{
+      .us = std::max({kTimeMarginUs, before.threshold.floor_us, after.threshold.floor_us})};
   const std::string& swept = after.swept_parameter;
   const std::optional<int> main_value = swept_value(after, swept);
   if (!main_value || main_value == swept_value(before, swept)) {
-    observe_times(*before.times, *after.times, "", seen);
-    observe_cures(before, after, seen);
+    observe_times(*before.times, *after.times, "", margin, seen);
+    observe_cures(before, after, margin, seen);
   } else if (const auto value = shared_value(before, after, *main_value)) {
     observe_times(before.times_by_value.at(*value), after.times_by_value.at(*value),
-                  " at " + parameter_text(swept, *value), seen);
+                  " at " + parameter_text(swept, *value), margin, seen);
   }
   observe_onset(before, after, seen);
   return seen;

@@ -12,7 +12,7 @@ namespace cuquirks::compare {
 // if its two intervals lie this far apart.
 inline constexpr double kTimeMargin = 1.5;
 inline constexpr double kTimeMarginUs = 2;
-// The control shows the state of the host, whose copies differ most between starts of a machine.
+// The most that is allowed where the other arm slowed too, which points to the host.
 inline constexpr double kHostMargin = 2;
 // For a verdict to flip, the ratio must move by its threshold raised to this power.
 inline constexpr double kFlipMarginPower = 0.5;

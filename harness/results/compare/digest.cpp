@@ -72,11 +72,11 @@ Finding finding_of(const Case& anomaly, const Experiment& experiment) {
         std::count_if(provoked.begin(), provoked.end(), [](double count) { return count > 0; }));
   } else if (judged.ratio) {
     finding.times = times_of(control, provoked, *judged.ratio);
-    add_sweep(experiment, finding);
     if (finding.verdict == Verdict::present) {
       finding.times->blocker_us = experiment.blocker_us;
       add_cures(experiment, finding);
     }
+    add_sweep(experiment, finding);
   }
   return finding;
 }

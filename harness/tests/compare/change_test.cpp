@@ -47,6 +47,7 @@ TEST(Change, NamesEachWayInWhichAnExperimentCanChange) {
 
 TEST(Change, ASlowerControlIsWorseEvenIfItHidesTheEffect) {
   EXPECT_EQ(change_between(exact(30, 300), exact(300, 300)), "worse: control 30.0 µs → 300 µs");
+  EXPECT_EQ(change_between(exact(100, 185), exact(185, 185)), "worse: control 100 µs → 185 µs");
 }
 
 TEST(Change, AllowsMoreForASlowerHostThanForALargerEffect) {
@@ -84,6 +85,7 @@ TEST(Change, IgnoresAVerdictThatFlipsAtItsThreshold) {
 
 TEST(Change, IgnoresTimesThatAreTinyOrUncertain) {
   EXPECT_EQ(change_between(exact(0.1, 50), exact(0.4, 50)), "same");
+  EXPECT_EQ(change_between(exact(48, 72, {1.5, 1000}), exact(48, 150, {1.5, 1000})), "same");
   std::vector<double> scattered(12, 900);
   scattered[0] = 300;
   EXPECT_EQ(change_between(exact(30, 300), experiment_of(std::vector(12, 30.0), scattered)),

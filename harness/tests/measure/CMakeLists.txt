@@ -1,6 +1,7 @@
 cuquirks_add_unit_tests(cuquirks_measure)
 if(NOT WIN32)
-  target_sources(measure_tests PRIVATE posix/faults_test.cpp posix/terminal_test.cpp)
+  target_sources(measure_tests PRIVATE
+    posix/busy_cpu_test.cpp posix/faults_test.cpp posix/terminal_test.cpp)
 endif()
 
 # One program, which is a different case under each of these names.

@@ -78,12 +78,15 @@ TEST(Rounds, GiveUpAsInconclusiveWhenRoundsOrTimeRunOut) {
   EXPECT_THAT(out_of_time.arms[0].samples, SizeIs(10));
 }
 
-TEST(Rounds, DropASettledCureWhileTheVerdictIsOpen) {
-  const Experiment measured =
-      Simulation(on_the_threshold).measure(blank_experiment(1), {.max_rounds = 120});
-  EXPECT_THAT(measured.arms[1].samples, SizeIs(120));
-  EXPECT_THAT(measured.arms[2].samples, SizeIs(10));
-  EXPECT_FALSE(measured.arms[2].outcome);
+TEST(Rounds, JudgeACureOfAnIntermittentStallOnlyOnceTheStallIsKnown) {
+  std::mt19937 random(1);
+  Simulation simulation([&](const Experiment& /*experiment*/, Turn turn) {
+    if (turn.arm == 1) return random() % 10 < 7 ? 1000 : 11;
+    return turn.arm == 0 ? 10 : 20;
+  });
+  for (int run = 0; run < 50; ++run) {
+    EXPECT_EQ(simulation.measure(blank_experiment(1)).arms[2].outcome, CureOutcome::works);
+  }
 }
 
 TEST(Rounds, AnEffectAcrossProcessesMustExceedTheirSpread) {

@@ -101,7 +101,34 @@ TEST(Sweep, WarnsWhereACureCouldNotBeMeasured) {
     if (arm == 2 && n == 3) throw ArmFailure(ArmFailure::Kind::only_void, "too late", cure);
     return arm == 1 && n > 1 ? 100 : 10;
   });
-  EXPECT_THAT(measured.warnings, ElementsAre(HasSubstr("n=3 could not be measured")));
+  EXPECT_THAT(measured.warnings, ElementsAre(HasSubstr("n=3 could not be measured for cure0")));
+}
+
+TEST(Sweep, ReportsNoRelapseWhereThereIsNothingToCure) {
+  const Experiment measured = sweep_of_three([](int n, std::size_t arm) {
+    return arm == 1 ? std::array{10, 100, 10}.at(n - 1) : std::array{10, 10, 50}.at(n - 1);
+  });
+  EXPECT_EQ(measured.arms[2].outcome, CureOutcome::works);
+  EXPECT_FALSE(measured.arms[2].onset);
+}
+
+TEST(Sweep, KeepsTheBlockerThatTheVerdictNeeded) {
+  Experiment declared = blank_experiment(1);
+  declared.swept_parameter = "n";
+  declared.parameters = {{"kernel_us", 1000}, {"n", 1}};
+  Simulation simulation([](const Experiment& experiment, Turn turn) {
+    const int n = experiment.parameters.at("n"), us = experiment.parameters.at("kernel_us");
+    if (n == 1 && us < 16000) throw ArmFailure(ArmFailure::Kind::only_void, "too late", "stalled");
+    return arm_of(experiment, turn) == 1 || (turn.arm > 0 && n == 2) ? us : 10;
+  });
+  const Experiment measured = simulation.measure(declared, {}, {1, 2});
+  EXPECT_EQ(measured.arms[2].onset.value_or(Onset()).value, 2);
+}
+
+TEST(Sweep, GivesTheFirstValueOfItsCurveThatShowsTheEffect) {
+  EXPECT_EQ((PlantedSweep{24, 4, 99, 12}.measure(Effort::thorough())).onset.value_or(Onset()).value,
+            4);
+  EXPECT_EQ((PlantedSweep{24, 1, 99, 12}.measure()).onset.value_or(Onset()).value, 1);
 }
 
 TEST(Sweep, IsWholeWhenThorough) {

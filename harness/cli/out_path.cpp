@@ -1,17 +1,15 @@
-#include "measure/result_path.h"
+#include "cli/out_path.h"
 
 #include <fmt/format.h>
 
-#include <array>
 #include <cctype>
-#include <ctime>
 
 #include "common/errors.h"
 #include "common/format.h"
 #include "common/text_file.h"
 #include "os/files.h"
 
-namespace cuquirks {
+namespace cuquirks::cli {
 namespace {
 
 std::string as_file_name(std::string text) {
@@ -23,12 +21,6 @@ std::string as_file_name(std::string text) {
 }
 
 }  // namespace
-
-std::string format_date(const char* format) {
-  const std::time_t now = std::time(nullptr);
-  std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), format, std::gmtime(&now))};
-}
 
 std::filesystem::path choose_result_path(const std::filesystem::path& out,
                                          const std::string& gpu_name, std::optional<int> device) {
@@ -44,21 +36,11 @@ std::filesystem::path choose_result_path(const std::filesystem::path& out,
 
 void check_writable(const std::filesystem::path& path) {
   constexpr std::size_t kLargeResultBytes = 1 << 20;
-  std::error_code ignored;
-  if (exists(path, ignored) && !is_regular_file(path, ignored)) {
-    throw InputError(fmt::format("cannot write {}: it is not a regular file", to_utf8(path)));
-  }
-  // Through a link, the result lands in another folder.
-  const auto target = exists(path, ignored) ? canonical(path) : path;
-  const auto trial = target.parent_path() / fmt::format(".cuquirks-{}.tmp", os::unique_token());
   try {
-    os::write_atomically(trial, std::string(kLargeResultBytes, ' '));
+    os::rehearse_writing(path, kLargeResultBytes);
   } catch (const std::runtime_error& error) {
-    const std::string message = error.what();
-    throw InputError(fmt::format("cannot write {}{}", to_utf8(path),
-                                 message.substr(std::min(message.rfind(": "), message.size()))));
+    throw InputError(error.what());
   }
-  std::filesystem::remove(trial);
 }
 
-}  // namespace cuquirks
+}  // namespace cuquirks::cli

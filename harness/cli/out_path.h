@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-namespace cuquirks {
+namespace cuquirks::cli {
 
 // `out` is a file if it ends in .json, and then gets "-gpuN" if `device` is given. Otherwise it is
 // a folder, and the file has a name that no other run or machine will choose.
@@ -15,7 +15,4 @@ std::filesystem::path choose_result_path(const std::filesystem::path& out,
 // Throws, naming the cause, unless a whole result can be written there. Changes no existing file.
 void check_writable(const std::filesystem::path& path);
 
-// UTC, now.
-std::string format_date(const char* format);
-
-}  // namespace cuquirks
+}  // namespace cuquirks::cli
