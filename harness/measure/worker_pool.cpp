@@ -205,7 +205,7 @@ std::vector<Sample> WorkerPool::take(const Experiment& experiment, const std::ve
 std::string WorkerPool::disturbance(const Experiment& experiment) {
   if (found_calm_) return "";
   constexpr double kMostGpuLost = 0.03;
-  const std::string cpus = cpus_.disturbance();
+  std::string cpus = cpus_.disturbance();
 
   // A desktop's compositor takes the GPU now and then; a stranger at work takes it every time.
   const Arm& control = experiment.arms[0];
