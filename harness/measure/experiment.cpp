@@ -17,11 +17,23 @@ void note_failure(Experiment& experiment, const ArmFailure& failure) {
   }
 }
 
+std::string what_samples_read(const Experiment& experiment) {
+  if (experiment.reason.empty()) return "samples would have taken too long";
+  return fmt::format("the samples read {}",
+                     experiment.verdict == Verdict::error ? "void" : name_of(experiment.verdict));
+}
+
+// No verdict will come of it, so spend no more than it takes to show the figures. Beside a stranger
+// every wait costs a time slice, and an arm of many waits would take minutes even for that.
+void draw_despite_disturbance(Experiment& experiment, double seconds_a_round, const Bench& bench) {
+  constexpr double kLongestRoundSeconds = 0.3;
+  if (seconds_a_round > kLongestRoundSeconds) return;
+  draw_rounds(experiment, {bench.sampler, bench.random, bench.time, Effort::fixed(kMinRounds)});
+}
+
 // The samples stay, but nothing is concluded from them.
 void withhold_verdict(Experiment& experiment, const std::string& disturbance) {
-  experiment.warnings.push_back(
-      fmt::format("{}; the samples read {}", disturbance,
-                  experiment.verdict == Verdict::error ? "void" : name_of(experiment.verdict)));
+  experiment.warnings.push_back(disturbance + "; " + what_samples_read(experiment));
   experiment.verdict = Verdict::inconclusive;
   experiment.reason = disturbance;
   experiment.onset.reset();
@@ -38,11 +50,11 @@ std::string attempt(Experiment& experiment, const std::vector<int>& sweep_values
   std::string before;
   try {
     before = sampler.disturbance(experiment);
+    const auto start = std::chrono::steady_clock::now();
     with_long_enough_blocker(experiment, [&] { warm_up_arms(experiment, sampler); });
     sampler.set_capture(experiment, true);
     if (!before.empty()) {
-      // No verdict will come of it, so spend no more than it takes to show the figures.
-      draw_rounds(experiment, {sampler, bench.random, bench.time, Effort::fixed(kMinRounds)});
+      draw_despite_disturbance(experiment, seconds_since(start), bench);
     } else if (experiment.swept_parameter.empty()) {
       with_long_enough_blocker(experiment, [&] { draw_rounds(experiment, bench); });
     } else {

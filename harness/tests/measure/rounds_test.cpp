@@ -1,4 +1,6 @@
 // Interleaving, stopping and disturbances, on simulated samples.
+#include <thread>
+
 #include "common/errors.h"
 #include "tests/measure/simulation.h"
 #include "tests/support/support.h"
@@ -179,6 +181,20 @@ TEST(Disturbance, ThatPassesCostsOnlyTheSamplesThatItTouched) {
   const Experiment measured = simulation.measure(blank_experiment());
   EXPECT_EQ(measured.verdict, Verdict::present);
   EXPECT_THAT(measured.arms[0].samples, testing::Each(10));
+}
+
+TEST(Disturbance, ThatMakesRoundsVerySlowEndsTheExperimentWithoutThem) {
+  struct Crawling : Simulation {
+    Crawling() : Simulation(tenfold) {}
+    void warm_up(const Experiment& /*experiment*/, Turn /*turn*/) override {
+      std::this_thread::sleep_for(std::chrono::milliseconds(160));
+    }
+  } simulation;
+  simulation.disturbed_by = [] { return "the GPU is busy"; };
+  const Experiment measured = simulation.measure(blank_experiment());
+  EXPECT_EQ(measured.verdict, Verdict::inconclusive);
+  EXPECT_THAT(measured.arms[0].samples, SizeIs(0));
+  EXPECT_THAT(measured.warnings, ElementsAre("the GPU is busy; samples would have taken too long"));
 }
 
 TEST(Disturbance, ThatLastsWithholdsTheVerdictWithAWarning) {
