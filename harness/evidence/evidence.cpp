@@ -57,7 +57,7 @@ class EvidenceOfExperiment {
     if (!control_.traced.missing.empty()) return {.missing = control_.traced.missing};
     effect_ = main_delay_of(provoked);
 
-    Evidence evidence{as_sentence(sentence_text(provoked.traced)), shows_effect(provoked.traced)};
+    Evidence evidence{as_sentence(sentence_text(provoked)), shows_effect(provoked.traced)};
     for (const Arm& arm : experiment_.arms) {
       if (is_worth_tracing(experiment_, arm)) evidence.arms.push_back(evidence_for(arm));
     }
@@ -80,7 +80,8 @@ class EvidenceOfExperiment {
     return find_main_delay(arm, control_);
   }
 
-  [[nodiscard]] std::string sentence_text(const TracedArm& provoked) const {
+  [[nodiscard]] std::string sentence_text(const AnalysedArm& analysed) const {
+    const TracedArm& provoked = analysed.traced;
     const bool shown = shows_effect(provoked);
     const std::string figures =
         experiment_.threshold.counts_violations
@@ -102,10 +103,11 @@ class EvidenceOfExperiment {
     }
     const std::string found =
         effect_ ? effect_->text
-                : fmt::format(
-                      "the traced pass shows the effect ({}), but no single call, kernel "
-                      "or copy accounts for it",
-                      figures);
+                : find_repeated_call(analysed, control_)
+                      .value_or(fmt::format(
+                          "the traced pass shows the effect ({}), but no single call, kernel "
+                          "or copy accounts for it",
+                          figures));
     return absent ? "only under tracing, " + found : found;
   }
 

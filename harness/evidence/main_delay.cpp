@@ -23,6 +23,10 @@ std::string time_text(trace::Nanoseconds time) {
   return format_us(static_cast<double>(time) / 1e3);
 }
 
+std::string times_text(std::size_t count) {
+  return count == 0 ? "never" : count == 1 ? "once" : fmt::format("{} times", count);
+}
+
 struct Candidate {
   const DelayClass* kind;
   const Delay* delay;
@@ -84,6 +88,14 @@ class WaitExplainer {
       const bool throughout = 2 * overlap(at(wait.culprit), wait) > wait.duration();
       return fmt::format(", while another process {} its {}", throughout ? "ran" : "had a turn for",
                          noun(wait.culprit));
+    }
+    const trace::EventIndex fault = longest_beside(wait, [&](const trace::Event& event) {
+      return event.kind == trace::Kind::page_fault && event.process == victim.process &&
+             event.device != trace::kUnknown;
+    });
+    // Only a kernel that has begun can fault.
+    if (fault != kNoEvent && victim.kind == trace::Kind::kernel && wait.from >= victim.start) {
+      return ", while the driver served its page faults on managed memory";
     }
     std::string clause;
     const trace::EventIndex call = longest_beside(wait, [&](const trace::Event& event) {
@@ -239,6 +251,28 @@ std::optional<MainDelay> find_main_delay(const AnalysedArm& arm, const AnalysedA
     main_delay.text += fmt::format("; that is {:.0f}% of the difference", 100 * share);
   }
   return main_delay;
+}
+
+std::optional<std::string> find_repeated_call(const AnalysedArm& arm, const AnalysedArm& control) {
+  const auto total = [](const Delay& mean) {
+    return mean.size * static_cast<trace::Nanoseconds>(mean.count);
+  };
+  std::optional<std::string> text;
+  double most_added = kFairShare * 1e3 * (arm.traced.sample - control.traced.sample);
+  for (const auto& [kind, mean] : arm.delays) {
+    if (!kind.averaged || kind.other_thread || kind.type != DelayType::call) continue;
+    // The control has no mean of a call that it makes only once or twice.
+    auto found = control.delays.find(kind);
+    if (found == control.delays.end())
+      found = control.delays.find({false, kind.type, kind.operation});
+    const Delay usual = found != control.delays.end() ? found->second : Delay();
+    const auto added = static_cast<double>(total(mean) - total(usual));
+    if (mean.count < 2 * usual.count || added < most_added) continue;
+    most_added = added;
+    text = fmt::format("{} was made {} ({} in the control), and took {} in all", kind.operation,
+                       times_text(mean.count), times_text(usual.count), time_text(total(mean)));
+  }
+  return text;
 }
 
 std::size_t count_misordered_passes(const TracedArm& arm) {

@@ -16,9 +16,12 @@
 namespace cuquirks::evidence {
 namespace {
 
-// A few, so that one disturbed pass does not become the evidence.
-constexpr std::size_t kPassesOfAnArm = 5;
-constexpr std::size_t kWarmUpPasses = 2;
+// A few, so that one disturbed pass does not become the evidence. Passes are most of what evidence
+// costs, so an arm gets the further ones only if the first disagree.
+constexpr std::size_t kFirstPasses = 3, kFurtherPasses = 2;
+constexpr double kMostSpreadOfAgreeingPasses = 1.1;
+// A worker that has taken the timed samples needs to warm up only the recorder.
+constexpr std::size_t kWarmUpsWhenJoined = 1, kWarmUpsWhenNew = 2;
 constexpr std::chrono::seconds kTracingTimeout(60);
 constexpr const char* kUsesCupti = "it traces with CUPTI itself, which serves one client at a time";
 
@@ -82,25 +85,29 @@ std::shared_ptr<TracedRun> load_run(const std::filesystem::path& folder,
   return run;
 }
 
-// A fresh process has only its first use to show.
-std::size_t passes_of(const Arm& arm) {
-  return arm.process == ProcessKind::fresh ? 1 : kPassesOfAnArm;
+// Passes that count violations never agree, since a rare violation may still come.
+bool agree(const Experiment& experiment, const std::vector<double>& values) {
+  const auto [least, most] = std::ranges::minmax(values);
+  return !experiment.threshold.counts_violations && most <= least * kMostSpreadOfAgreeingPasses;
 }
 
 // Fills in the sample, or the reason that there is none.
-TracedArm take_passes(Worker& worker, const PlannedArm& planned) {
+TracedArm take_passes(Worker& worker, const PlannedArm& planned, std::size_t warm_ups) {
   const Experiment& experiment = *planned.experiment;
   const auto arm = static_cast<std::size_t>(planned.arm - experiment.arms.data());
   std::vector<double> values;
-  try {
-    if (planned.arm->process != ProcessKind::fresh) {
-      worker.take(experiment, std::vector(kWarmUpPasses, arm));
-    }
-    worker.ask({{"capture", true}});
-    for (const Sample& sample :
-         worker.take(experiment, std::vector(passes_of(*planned.arm), arm))) {
+  const auto take = [&](std::size_t passes) {
+    for (const Sample& sample : worker.take(experiment, std::vector(passes, arm))) {
       values.push_back(sample.value);
     }
+  };
+  // A fresh process has only its first use to show.
+  const bool is_fresh = planned.arm->process == ProcessKind::fresh;
+  try {
+    if (!is_fresh) worker.take(experiment, std::vector(warm_ups, arm));
+    worker.ask({{"capture", true}});
+    take(is_fresh ? 1 : kFirstPasses);
+    if (!is_fresh && !agree(experiment, values)) take(kFurtherPasses);
     worker.ask({{"capture", false}});  // the recorder flushes here, should a later arm crash
   } catch (const ArmFailure& failure) {
     if (failure.reason() == quirk::cupti_is_taken) return {.missing = kUsesCupti};
@@ -110,7 +117,8 @@ TracedArm take_passes(Worker& worker, const PlannedArm& planned) {
   }
   return {.sample = experiment.threshold.counts_violations
                         ? std::accumulate(values.begin(), values.end(), 0.0)
-                        : median(values)};
+                        : median(values),
+          .passes_taken = values.size()};
 }
 
 // Every sample lies in an NVTX range named after its arm. The earlier ones were the warm-up.
@@ -120,7 +128,7 @@ void find_passes(TracedArm& arm, const PlannedArm& planned) {
   for (trace::EventIndex i = 0; i < timeline.events.size(); ++i) {
     const trace::Event& event = timeline.events[i];
     if (event.kind != trace::Kind::range || timeline.name(event) != path) continue;
-    if (arm.passes.size() == passes_of(*planned.arm)) arm.passes.erase(arm.passes.begin());
+    if (arm.passes.size() == arm.passes_taken) arm.passes.erase(arm.passes.begin());
     arm.passes.push_back(i);
   }
   if (arm.passes.empty()) {
@@ -136,9 +144,9 @@ RecordedBatch prepare_recording(const Arm& arm, os::Environment environment) {
 }
 
 // An arm that fails is the last, since it leaves its process in an unknown state.
-void take_batch(Worker& worker, const Batch& batch, RecordedBatch& recorded) {
+void take_batch(Worker& worker, const Batch& batch, std::size_t warm_ups, RecordedBatch& recorded) {
   for (std::size_t i = 0; i < batch.size() && !worker.broken(); ++i) {
-    recorded.arms[batch[i].path()] = take_passes(worker, batch[i]);
+    recorded.arms[batch[i].path()] = take_passes(worker, batch[i], warm_ups);
   }
 }
 
@@ -146,7 +154,7 @@ RecordedBatch record_in_new_process(const Batch& batch, const std::filesystem::p
                                     const os::Environment& environment) {
   RecordedBatch recorded = prepare_recording(*batch.front().arm, environment);
   Worker worker(program, recorded.environment, kTracingTimeout);
-  take_batch(worker, batch, recorded);
+  take_batch(worker, batch, kWarmUpsWhenNew, recorded);
   worker.ask_to_stop();
   worker.await_stop();
   return recorded;
@@ -203,7 +211,7 @@ std::vector<RecordedBatch> record_in_workers(const Case& measured, WorkerPool& w
       RecordedBatch recorded = prepare_recording(*batch.front().arm, environment);
       recorded.environment[spool::kJoinedVariable] = std::to_string(worker->process_id());
       worker->ask({{"environment", recorded.environment}});
-      take_batch(*worker, batch, all.emplace_back(std::move(recorded)));
+      take_batch(*worker, batch, kWarmUpsWhenJoined, all.emplace_back(std::move(recorded)));
     });
   }
   return all;

@@ -25,6 +25,7 @@ struct TracedRun {
 struct TracedArm {
   std::string missing;  // why there is nothing below
   double sample = 0;    // the median of its times, or the total of its violations
+  std::size_t passes_taken = 0;
   std::shared_ptr<const TracedRun> run;
   std::vector<trace::EventIndex> passes;  // the NVTX range of each sample
 };

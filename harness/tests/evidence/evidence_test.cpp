@@ -102,6 +102,22 @@ TEST_F(EvidenceTest, WithoutARuleItNamesTheDelayThatGrew) {
   EXPECT_EQ(case_.experiments.back().evidence.at("shows_effect"), false);
 }
 
+TEST_F(EvidenceTest, NamesThePageFaultsThatSlowAKernel) {
+  add("a", {"resident", "faults"});
+  EXPECT_EQ(gather().at("sentence"),
+            "The kernel spin on stream 13 took 600 µs (2.00 µs in the control), while the driver "
+            "served its page faults on managed memory.");
+}
+
+TEST_F(EvidenceTest, NamesACallThatIsNoSlowerButIsMadeManyTimes) {
+  add("a", {"quiet", "pieces"});
+  const Json& evidence = gather();
+  EXPECT_EQ(evidence.at("sentence"),
+            "The call cudaMemcpyAsync was made 200 times (once in the control), and took 400 µs in "
+            "all.");
+  EXPECT_GT(evidence.at("arms").at(1).at("duration_us").get<double>(), 600);
+}
+
 TEST_F(EvidenceTest, BlamesOnlyWhatWasTimed) {
   add("a", {"checked", "checked-slow"});
   EXPECT_EQ(gather().at("sentence"), "The call cudaMemcpy took 20.0 µs (2.00 µs in the control).");
@@ -133,7 +149,17 @@ TEST_F(EvidenceTest, ASmallEffectShowsByItsMeasuredDifference) {
 TEST_F(EvidenceTest, TracesNoCureOfAnAbsentEffect) {
   add("a", {"quiet", "also-quiet", "cured"}).verdict = Verdict::absent;
   EXPECT_EQ(gather().at("arms").size(), 2U);
-  EXPECT_THAT(starts(), ElementsAre("default: a/quiet*2 a/quiet*5 a/also-quiet*2 a/also-quiet*5"));
+  EXPECT_THAT(starts(), ElementsAre("default: a/quiet*2 a/quiet*3 a/also-quiet*2 a/also-quiet*3"));
+}
+
+TEST_F(EvidenceTest, TakesFurtherPassesOnlyWhereTheFirstMayMislead) {
+  add("a", {"quiet", "varies"});
+  add("b", {"quiet", "parked"}).threshold.counts_violations = true;
+  const Json& arms = gather_in_worker().at("arms");
+  EXPECT_THAT(starts(), ElementsAre("default: joined a/quiet*1 a/quiet*3 a/varies*1 a/varies*3 "
+                                    "a/varies*2 b/quiet*1 b/quiet*3 b/quiet*2 b/parked*1 "
+                                    "b/parked*3 b/parked*2"));
+  EXPECT_EQ(arms.at(1).at("sample"), 400);
 }
 
 TEST_F(EvidenceTest, DoesNotBlameAnotherProfilerForAnArmThatIsOne) {
@@ -152,9 +178,9 @@ TEST_F(EvidenceTest, StartsOneProcessForEachKindAndEnvironment) {
   case_.experiments[1].arms[2].process = ProcessKind::fresh;
   case_.experiments[1].arms[3].process = ProcessKind::mps;
   gather();
-  EXPECT_THAT(starts(), ElementsAre(AllOf(HasSubstr("streams=8 a/parked*5 streams=4 b/quiet*2"),
-                                          testing::EndsWith("b/parked*5")),
-                                    "32: streams=8 a/roomy*2 streams=8 a/roomy*5",
+  EXPECT_THAT(starts(), ElementsAre(AllOf(HasSubstr("streams=8 a/parked*3 streams=4 b/quiet*2"),
+                                          testing::EndsWith("b/parked*3")),
+                                    "32: streams=8 a/roomy*2 streams=8 a/roomy*3",
                                     "default: streams=4 b/first*1"));
   EXPECT_EQ(case_.experiments[1].evidence["arms"][3]["missing"], "arms under MPS are not traced");
   EXPECT_TRUE(case_.experiments[2].evidence.is_null());

@@ -54,6 +54,20 @@ double act_out(const std::string& arm, FakeSpool& spool, FakeSpool& helper) {
     }
     return 2000;
   }
+  if (arm == "pieces") {
+    for (int i = 0; i < 200; ++i) spool.download(17, 4096, 3 * i, 3 * i + 3, 3 * i + 4);
+    return 600;
+  }
+  if (arm == "resident" || arm == "faults") {
+    const double length = arm == "faults" ? 600 : 2;
+    spool.kernel(13, 0, 5, 5 + length);
+    for (int i = 0; i < 3 && arm == "faults"; ++i) spool.gpu_fault(10 + 190 * i, 195 + 190 * i);
+    return length;
+  }
+  if (arm == "varies") {
+    static int passes = 0;
+    return 100 * ++passes;
+  }
   if (arm == "settles") {
     spool.call("cudaDeviceSynchronize_v3020", 2000, 2500);
     return 500;

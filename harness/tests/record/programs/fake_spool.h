@@ -68,6 +68,10 @@ class FakeSpool {
     add(entry);
   }
 
+  void gpu_fault(double start, double end) {
+    add({.type = spool::Type::gpu_fault, .start = at(start), .end = at(end)});
+  }
+
   void range(std::string_view title, double start, double end) {
     add({.type = spool::Type::range_start,
          .name = name(title),
