@@ -187,8 +187,9 @@ struct Experiment {
     return *this;
   }
 
-  // For an effect that depends on how fast the host wakes a thread, which differs by up to this
-  // factor between runs of one machine. A comparison counts only a larger change.
+  // For an effect that depends on how fast the host wakes a thread or hands over a lock, which
+  // differs by up to this factor between runs of one machine. A comparison counts only a larger
+  // change.
   Experiment& drifts_by(double factor) {
     drift = factor;
     return *this;

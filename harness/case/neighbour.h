@@ -5,20 +5,10 @@
 #include <future>
 #include <optional>
 
+#include "child_process.h"
 #include "driving.h"
 #include "gpu.h"
 #include "step_log.h"
-
-#ifdef _WIN32
-#include <fcntl.h>
-#include <io.h>
-#include <process.h>
-#else
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-#endif
 
 namespace quirk {
 
@@ -87,58 +77,33 @@ class NeighbourThread {
 // ends.
 class HelperProcess {
  public:
-  HelperProcess() {
-    int down[2], up[2];
-#ifdef _WIN32
-    require(_pipe(down, 64, _O_BINARY | _O_NOINHERIT) == 0, "cannot make a pipe");
-    require(_pipe(up, 64, _O_BINARY | _O_NOINHERIT) == 0, "cannot make a pipe");
-    std::vector<std::string> words{'"' + own_program + '"'};
-#else
-    require(pipe2(down, O_CLOEXEC) == 0 && pipe2(up, O_CLOEXEC) == 0, "cannot make a pipe");
-    std::vector<std::string> words{own_program};
-#endif
-    const int inherited[] = {dup(down[0]), dup(up[1])};  // only duplicates reach the child
-    words.insert(words.end(),
-                 {"--helper", std::to_string(inherited[0]), std::to_string(inherited[1])});
-    for (const std::string& setting : current_settings()) words.push_back(setting);
-    std::vector<char*> argv(words.size() + 1);
-    for (size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
-#ifdef _WIN32
-    id_ = _spawnvp(_P_NOWAIT, own_program.c_str(), argv.data());
-#else
-    if (posix_spawnp(&id_, argv[0], nullptr, nullptr, argv.data(), environ) != 0) id_ = -1;
-#endif
-    for (const int unused : {down[0], up[1], inherited[0], inherited[1]}) close(unused);
-    to_helper_ = down[1];
-    from_helper_ = up[0];
-    require(id_ != -1, "cannot start the neighbour process");
+  HelperProcess() : child_(spawn_with_pipes(command_line)) {
+    require(child_.id != -1, "cannot start the neighbour process");
   }
   ~HelperProcess() {
-    close(to_helper_);
-#ifdef _WIN32
-    _cwait(nullptr, id_, 0);
-#else
-    waitpid(id_, nullptr, 0);
-#endif
+    close(child_.requests);
+    await_end(child_.id);
   }
 
   // Returns its answer of one byte. A pipe delivers a message of this size in one piece.
   template <class Message>
   char command(const Message& message) const {
     char answer = 0;
-    require(write(to_helper_, &message, sizeof message) == sizeof message &&
-                read(from_helper_, &answer, 1) == 1,
+    require(write(child_.requests, &message, sizeof message) == sizeof message &&
+                read(child_.answers, &answer, 1) == 1,
             "the neighbour process failed");
     return answer;
   }
 
  private:
-#ifdef _WIN32
-  intptr_t id_ = -1;
-#else
-  pid_t id_ = -1;
-#endif
-  int to_helper_, from_helper_;
+  static std::vector<std::string> command_line(const std::string& input,
+                                               const std::string& output) {
+    std::vector<std::string> words{own_program, "--helper", input, output};
+    for (const std::string& setting : current_settings()) words.push_back(setting);
+    return words;
+  }
+
+  PipedChild child_;
 };
 
 // Its loads see the parameters as they were when it first started.

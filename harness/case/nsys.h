@@ -51,7 +51,7 @@ class ProfiledChildren {
   // All are told to end before any is awaited, so that they end side by side.
   ~ProfiledChildren() {
     for (const Child& child : children_) close(child.requests);
-    for (const Child& child : children_) waitpid(child.guardian, nullptr, 0);
+    for (const Child& child : children_) await_end(child.id);
   }
 
   double sample(const NsysMode& mode) {
@@ -62,9 +62,8 @@ class ProfiledChildren {
   }
 
  private:
-  struct Child {
-    pid_t guardian;
-    int requests, answers;
+  // The process is the guardian, which hands the pipes on.
+  struct Child : PipedChild {
     std::string folder;
   };
   struct Group {
@@ -99,26 +98,23 @@ class ProfiledChildren {
   }
 
   static Child start_child(const NsysMode& mode) {
-    int down[2], up[2];
-    require(pipe2(down, O_CLOEXEC) == 0 && pipe2(up, O_CLOEXEC) == 0, "cannot make a pipe");
     std::string folder = (std::filesystem::temp_directory_path() / "cuquirks-nsys-XXXXXX").string();
     require(mkdtemp(folder.data()) != nullptr, "cannot make a temporary folder");
-    const int inherited[] = {dup(down[0]), dup(up[1])};  // only duplicates reach the child
-    const std::string input = std::to_string(inherited[0]), output = std::to_string(inherited[1]);
-
-    std::vector<std::string> words{own_program, "--helper", "guard", folder, input, output};
-    if (mode.tracing != NsysMode::no_nsys) {
-      words.insert(words.end(), {"nsys", "profile", "--output=" + folder + "/report"});
-      std::istringstream options(mode.options);
-      for (std::string option; options >> option;) words.push_back(option);
-    }
-    words.insert(words.end(),
-                 {own_program, "--helper", "serve", input, output, std::to_string(mode.tracing)});
-    const pid_t guardian = nsys_guardian::spawn(words);
-    for (const int unused : {down[0], up[1], inherited[0], inherited[1]}) close(unused);
-    if (guardian == -1) std::filesystem::remove(folder);
-    require(guardian != -1, "cannot start this program again");
-    return {guardian, down[1], up[0], folder};
+    const PipedChild guardian =
+        spawn_with_pipes([&](const std::string& input, const std::string& output) {
+          std::vector<std::string> words{own_program, "--helper", "guard", folder, input, output};
+          if (mode.tracing != NsysMode::no_nsys) {
+            words.insert(words.end(), {"nsys", "profile", "--output=" + folder + "/report"});
+            std::istringstream options(mode.options);
+            for (std::string option; options >> option;) words.push_back(option);
+          }
+          words.insert(words.end(), {own_program, "--helper", "serve", input, output,
+                                     std::to_string(mode.tracing)});
+          return words;
+        });
+    if (guardian.id == -1) std::filesystem::remove(folder);
+    require(guardian.id != -1, "cannot start this program again");
+    return {guardian, folder};
   }
 
   // A request is the parameters' values. An answer is a time, or else a mark and a reason: '?' for

@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,17 +13,10 @@
 #include <filesystem>
 #include <fstream>
 
+#include "child_process.h"
 #include "sleep.h"
 
 namespace quirk::nsys_guardian {
-
-// Returns -1 if the command cannot start.
-inline pid_t spawn(std::vector<std::string> words) {
-  std::vector<char*> argv(words.size() + 1);
-  for (size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
-  pid_t id;
-  return posix_spawnp(&id, argv[0], nullptr, nullptr, argv.data(), environ) == 0 ? id : -1;
-}
 
 // ": " and the last line that the guarded command printed, if there is one.
 inline std::string last_output(const std::string& folder) {
