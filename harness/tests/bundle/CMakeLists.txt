@@ -16,7 +16,11 @@ endfunction()
 
 if(CUQUIRKS_CUDA)
   add_bundle_script(bundles_sample unit CompileBundles "-DONLY=d2h-fifo-stall|pointer")
-  add_bundle_script(bundles_compile slow CompileBundles -DCOST_STEP=1)
+  set(parts 8)
+  foreach(part RANGE 1 ${parts})
+    add_bundle_script(bundles_compile_${part} slow CompileBundles -DCOST_STEP=1
+      -DPART=${part} -DPARTS=${parts})
+  endforeach()
 
   include(Cases)
   # It is kept as text, so that the checks of our own .cu files leave it as it was released.
