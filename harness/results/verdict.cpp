@@ -25,10 +25,11 @@ Judgement judge_violations(const std::vector<double>& control,
                            const std::vector<double>& provoked) {
   if (const std::size_t false_alarms = rounds_with_violations(control)) {
     return {Verdict::inconclusive,
-            fmt::format("the control broke the order too, in {} rounds", false_alarms)};
+            fmt::format("the control had wrong data or order too, in {}", counted(false_alarms, "round"))};
   }
   const std::size_t broken = rounds_with_violations(provoked);
-  const std::string count = fmt::format("out of order in {} of {} rounds", broken, provoked.size());
+  const std::string count =
+      fmt::format("wrong data or order in {} of {} rounds", broken, provoked.size());
   if (broken > 0) return {Verdict::present, count};
   if (provoked.size() >= kViolationRounds) return {Verdict::absent, count};
   return {Verdict::inconclusive,

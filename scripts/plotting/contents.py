@@ -154,7 +154,7 @@ class PlotContents:
 
 
 def severity(run: Run) -> tuple[int, float, float]:
-    """Sorts the worst first. Work out of order is worse than any slowdown."""
+    """Sorts the worst first. Wrong data or order is worse than any slowdown."""
     provoked = [arm for arm in run["arms"] if arm["role"] == "provoked" and arm["rounds"]]
     misordered = sum(arm["violations"] / arm["rounds"] for arm in provoked)
     ratio = run["ratio"]["median"] if run["ratio"] else 0

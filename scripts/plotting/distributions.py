@@ -47,7 +47,8 @@ def draw(experiment: Experiment) -> Canvas:
             )
             _draw_panel(canvas, panel, area, scale, [arm["name"] for arm in arms], measures * alone)
         canvas.y += row * len(arms) + 22
-    axis = "rounds out of order" if ordering else parts.axis_title("time of one sample", scale)
+    time_axis = parts.axis_title("time of one sample", scale)
+    axis = "rounds with wrong data or order" if ordering else time_axis
     canvas.text(((_NAMES_RIGHT + right) / 2, canvas.y + 6), axis, 10.5, style.MUTED, align="center")
     canvas.y += 18
     parts.legend(canvas, _keys(experiment, "p99" in measures))

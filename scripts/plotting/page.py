@@ -243,7 +243,7 @@ def _experiment(experiment: Experiment, figures: list[Markup], folded: bool) -> 
 
 def _numbers(prefix: str, run: Run) -> list[Markup]:
     readings = list(dict.fromkeys(name for arm in run["arms"] for name in arm["readings"]))
-    measures = ["out of order"] if run["counts_violations"] else headlines.measures([run])
+    measures = ["wrong rounds"] if run["counts_violations"] else headlines.measures([run])
     rows = []
     for arm in run["arms"]:
         if times := arm["times"]:

@@ -86,7 +86,7 @@ def test_no_text_overlaps_or_leaves_the_figure(contents, written, count, wordy):
             ["2 of 2 experiments show an anomaly on this H100 80GB HBM3", "110×", "deferred"],
         ),
         ("samples", ["time of one sample (log scale)", "1 ms", "works", "fails"]),
-        ("order", ["3 of 200", "0 of 200", "rounds out of order"]),
+        ("order", ["3 of 200", "0 of 200", "rounds with wrong data or order"]),
         ("sweep", ["onset ≥ 4 parked_streams", "with deferred: ≥ 32 parked_streams"]),
         ("timeline", ["waits 2.97 ms", "1 MiB download, copy channel 14", "stream 99", "spin"]),
         ("timeline", ["the same work, not held up"]),

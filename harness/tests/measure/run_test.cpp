@@ -62,9 +62,9 @@ TEST_F(Findings, SettingTheSweptParameterMeasuresThatValueAlone) {
 
 TEST_F(Findings, AnOrderingExperimentCountsViolations) {
   run({"fake-order", "--quick"});
-  EXPECT_THAT(finding("fake-order/broken"), StartsWith("present: out of order in"));
+  EXPECT_THAT(finding("fake-order/broken"), StartsWith("present: wrong data or order in"));
   EXPECT_EQ(best_cure_text(experiment("fake-order/broken")), "fenced");
-  EXPECT_EQ(finding("fake-order/kept"), "absent: out of order in 0 of 200 rounds");
+  EXPECT_EQ(finding("fake-order/kept"), "absent: wrong data or order in 0 of 200 rounds");
 }
 
 TEST_F(Findings, ASlowExperimentRunsOnlyByNameOrUnderThorough) {

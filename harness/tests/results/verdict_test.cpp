@@ -74,8 +74,8 @@ TEST(Judge, TheSpreadBetweenProcessesRaisesTheBar) {
 TEST(Judge, OneViolationIsPresenceButAbsenceTakesManyRounds) {
   std::vector<double> once = steady(0);
   once[7] = 3;
-  EXPECT_EQ(judged(steady(0), once, kOrder), "present: out of order in 1 of 20 rounds");
-  EXPECT_THAT(judged(once, steady(1), kOrder), HasSubstr("inconclusive: the control broke"));
+  EXPECT_EQ(judged(steady(0), once, kOrder), "present: wrong data or order in 1 of 20 rounds");
+  EXPECT_THAT(judged(once, steady(1), kOrder), HasSubstr("inconclusive: the control had"));
   EXPECT_EQ(judge(steady(0, 199), steady(0, 199), kOrder).verdict, Verdict::inconclusive);
   EXPECT_EQ(judge(steady(0, 200), steady(0, 200), kOrder).verdict, Verdict::absent);
 }
