@@ -24,8 +24,8 @@ std::size_t rounds_with_violations(const std::vector<double>& counts) {
 Judgement judge_violations(const std::vector<double>& control,
                            const std::vector<double>& provoked) {
   if (const std::size_t false_alarms = rounds_with_violations(control)) {
-    return {Verdict::inconclusive,
-            fmt::format("the control had wrong data or order too, in {}", counted(false_alarms, "round"))};
+    return {Verdict::inconclusive, fmt::format("the control had wrong data or order too, in {}",
+                                               counted(false_alarms, "round"))};
   }
   const std::size_t broken = rounds_with_violations(provoked);
   const std::string count =
