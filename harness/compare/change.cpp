@@ -213,6 +213,15 @@ bool lost_its_benefit(const MeasuredCure& from, const Times& from_times, const M
              std::max(0.0, share_left(from.us.high, from_times)) + kCureMargin;
 }
 
+// A cure that only helps is not the one to use while another works. Such cures often leave the
+// work to the host, whose speed drifts more than the GPU's.
+bool is_outdone(const MeasuredCure& cure, const ComparedExperiment& experiment) {
+  return cure.outcome != CureOutcome::works &&
+         std::ranges::any_of(experiment.cures, [](const MeasuredCure& other) {
+           return other.outcome == CureOutcome::works;
+         });
+}
+
 void observe_cures(const ComparedExperiment& before, const ComparedExperiment& after,
                    std::optional<Margin> margin_if_same_value, Observations& seen) {
   if (after.verdict != Verdict::present) return;
@@ -231,10 +240,11 @@ void observe_cures(const ComparedExperiment& before, const ComparedExperiment& a
               (now->broke ? "now fails: " : "could not be tried: ") + now->unmeasured);
     } else if (const auto& margin = margin_if_same_value) {
       if (lost_its_benefit(was, *before.times, *now, *after.times, *margin)) {
-        observe(Change::worse,
+        observe(is_outdone(was, after) ? Change::same : Change::worse,
                 was.outcome == CureOutcome::works ? "no longer works" : "helps less");
       } else if (lost_its_benefit(*now, *after.times, was, *before.times, *margin)) {
-        observe(Change::better, now->outcome == CureOutcome::works ? "now works" : "helps more");
+        observe(is_outdone(*now, before) ? Change::same : Change::better,
+                now->outcome == CureOutcome::works ? "now works" : "helps more");
       }
     }
   }

@@ -198,6 +198,25 @@ TEST(Change, NoticesACureThatStopsWorking) {
   EXPECT_EQ(change_between(cured_to(310), cured_to(350)), "same");
 }
 
+TEST(Change, ACureThatOnlyHelpedFailsOnlyWhereNoOtherWorks) {
+  const auto cured_to = [](double packed_us, double kernel_us) {
+    Experiment experiment = exact(100, 800);
+    experiment.arms.push_back(
+        {.name = "packed", .role = Role::cure, .samples = samples_near(packed_us)});
+    experiment.arms.push_back(
+        {.name = "kernel", .role = Role::cure, .samples = samples_near(kernel_us)});
+    return experiment;
+  };
+  EXPECT_EQ(change_between(cured_to(460, 100), cured_to(1300, 100)),
+            "same: cure packed helps less");
+  EXPECT_EQ(change_between(cured_to(1300, 100), cured_to(460, 100)),
+            "same: cure packed helps more");
+  EXPECT_EQ(change_between(cured_to(460, 800), cured_to(1300, 800)),
+            "worse: cure packed helps less");
+  EXPECT_EQ(change_between(cured_to(100, 100), cured_to(1300, 100)),
+            "worse: cure packed no longer works");
+}
+
 TEST(Change, CountsOneViolationAsAnAppearance) {
   const std::vector<double> clean(kViolationRounds, 0);
   std::vector<double> once = clean;
