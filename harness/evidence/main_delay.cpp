@@ -27,6 +27,14 @@ std::string times_text(std::size_t count) {
   return count == 0 ? "never" : count == 1 ? "once" : fmt::format("{} times", count);
 }
 
+bool is_within_sample(trace::Nanoseconds time, const AnalysedArm& arm) {
+  return static_cast<double>(time) < 1.5e3 * arm.traced.sample + kClockSlack;
+}
+
+std::string share_text(double share) {
+  return fmt::format("; that is {:.0f}% of the difference", 100 * share);
+}
+
 struct Candidate {
   const DelayClass* kind;
   const Delay* delay;
@@ -45,8 +53,7 @@ std::vector<Candidate> rank_delays(const AnalysedArm& arm, const AnalysedArm& co
     const Delay* usual = found != control.delays.end() ? &found->second : nullptr;
     const double share =
         static_cast<double>(delay.size - (usual ? usual->size : 0)) / difference_ns;
-    const bool fits_in_sample =
-        static_cast<double>(delay.size) < 1.5e3 * arm.traced.sample + kClockSlack;
+    const bool fits_in_sample = is_within_sample(delay.size, arm);
     // A wait stays a candidate even if it is longer than the sample, which may be the median of
     // very unequal waits.
     const bool waits = kind.type <= DelayType::late_start && !kind.other_thread;
@@ -89,14 +96,7 @@ class WaitExplainer {
       return fmt::format(", while another process {} its {}", throughout ? "ran" : "had a turn for",
                          noun(wait.culprit));
     }
-    const trace::EventIndex fault = longest_beside(wait, [&](const trace::Event& event) {
-      return event.kind == trace::Kind::page_fault && event.process == victim.process &&
-             event.device != trace::kUnknown;
-    });
-    // Only a kernel that has begun can fault.
-    if (fault != kNoEvent && victim.kind == trace::Kind::kernel && wait.from >= victim.start) {
-      return ", while the driver served its page faults on managed memory";
-    }
+    if (is_faulting(wait)) return ", while the driver served its page faults on managed memory";
     std::string clause;
     const trace::EventIndex call = longest_beside(wait, [&](const trace::Event& event) {
       return victim.kind == trace::Kind::call && event.kind == victim.kind &&
@@ -150,6 +150,21 @@ class WaitExplainer {
       if (best == kNoEvent || overlap(at(i), wait) > overlap(at(best), wait)) best = i;
     }
     return best;
+  }
+
+  // Only a kernel that has begun can fault.
+  [[nodiscard]] bool is_faulting(const Wait& wait) const {
+    const trace::Event& victim = at(wait.victim);
+    if (victim.kind != trace::Kind::kernel || wait.from < victim.start) return false;
+    trace::Nanoseconds faulting = 0;
+    for (const trace::EventIndex i : events_) {
+      const trace::Event& event = at(i);
+      if (event.kind == trace::Kind::page_fault && event.process == victim.process &&
+          event.device == victim.device) {
+        faulting += std::max<trace::Nanoseconds>(overlap(event, wait), 0);
+      }
+    }
+    return static_cast<double>(faulting) > kFairShare * static_cast<double>(wait.duration());
   }
 
   // CUPTI has no record of a host function but its call.
@@ -247,9 +262,7 @@ std::optional<MainDelay> find_main_delay(const AnalysedArm& arm, const AnalysedA
     main_delay.text += ", and " + describe(*second, timeline).text;
     share += second->share;
   }
-  if (share < kWholeShare) {
-    main_delay.text += fmt::format("; that is {:.0f}% of the difference", 100 * share);
-  }
+  if (share < kWholeShare) main_delay.text += share_text(share);
   return main_delay;
 }
 
@@ -258,19 +271,23 @@ std::optional<std::string> find_repeated_call(const AnalysedArm& arm, const Anal
     return mean.size * static_cast<trace::Nanoseconds>(mean.count);
   };
   std::optional<std::string> text;
-  double most_added = kFairShare * 1e3 * (arm.traced.sample - control.traced.sample);
+  double best_share = kFairShare;
   for (const auto& [kind, mean] : arm.delays) {
     if (!kind.averaged || kind.other_thread || kind.type != DelayType::call) continue;
+    // Where the sample is the mean of a loop, the total says nothing about it.
+    if (!is_within_sample(total(mean), arm)) continue;
     // The control has no mean of a call that it makes only once or twice.
     auto found = control.delays.find(kind);
     if (found == control.delays.end())
       found = control.delays.find({false, kind.type, kind.operation});
     const Delay usual = found != control.delays.end() ? found->second : Delay();
-    const auto added = static_cast<double>(total(mean) - total(usual));
-    if (mean.count < 2 * usual.count || added < most_added) continue;
-    most_added = added;
+    const double share = static_cast<double>(total(mean) - total(usual)) / 1e3 /
+                         (arm.traced.sample - control.traced.sample);
+    if (mean.count < 2 * usual.count || share < best_share) continue;
+    best_share = share;
     text = fmt::format("{} was made {} ({} in the control), and took {} in all", kind.operation,
                        times_text(mean.count), times_text(usual.count), time_text(total(mean)));
+    if (share < kMainShare) *text += share_text(share);
   }
   return text;
 }

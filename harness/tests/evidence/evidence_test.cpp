@@ -104,18 +104,27 @@ TEST_F(EvidenceTest, WithoutARuleItNamesTheDelayThatGrew) {
 
 TEST_F(EvidenceTest, NamesThePageFaultsThatSlowAKernel) {
   add("a", {"resident", "faults"});
+  add("b", {"resident", "faults-briefly"});
   EXPECT_EQ(gather().at("sentence"),
             "The kernel spin on stream 13 took 600 µs (2.00 µs in the control), while the driver "
             "served its page faults on managed memory.");
+  EXPECT_THAT(case_.experiments[1].evidence.at("sentence").get<std::string>(),
+              AllOf(HasSubstr("took 600 µs"), Not(HasSubstr("fault"))));
 }
 
 TEST_F(EvidenceTest, NamesACallThatIsNoSlowerButIsMadeManyTimes) {
   add("a", {"quiet", "pieces"});
+  add("b", {"quiet", "pieces-and-more"});
+  add("c", {"quiet", "pieces-averaged"});
   const Json& evidence = gather();
   EXPECT_EQ(evidence.at("sentence"),
             "The call cudaMemcpyAsync was made 200 times (once in the control), and took 400 µs in "
             "all.");
   EXPECT_GT(evidence.at("arms").at(1).at("duration_us").get<double>(), 600);
+  EXPECT_THAT(case_.experiments[1].evidence.at("sentence").get<std::string>(),
+              testing::EndsWith("in all; that is 41% of the difference."));
+  EXPECT_THAT(case_.experiments[2].evidence.at("sentence").get<std::string>(),
+              HasSubstr("but no single call"));
 }
 
 TEST_F(EvidenceTest, BlamesOnlyWhatWasTimed) {

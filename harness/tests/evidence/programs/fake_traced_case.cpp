@@ -54,14 +54,15 @@ double act_out(const std::string& arm, FakeSpool& spool, FakeSpool& helper) {
     }
     return 2000;
   }
-  if (arm == "pieces") {
+  if (arm.starts_with("pieces")) {  // of which the sample may be the total, or not
     for (int i = 0; i < 200; ++i) spool.download(17, 4096, 3 * i, 3 * i + 3, 3 * i + 4);
-    return 600;
+    return arm == "pieces" ? 600 : arm == "pieces-and-more" ? 1000 : 60;
   }
-  if (arm == "resident" || arm == "faults") {
-    const double length = arm == "faults" ? 600 : 2;
+  if (arm == "resident" || arm.starts_with("faults")) {
+    const double length = arm == "resident" ? 2 : 600;
     spool.kernel(13, 0, 5, 5 + length);
     for (int i = 0; i < 3 && arm == "faults"; ++i) spool.gpu_fault(10 + 190 * i, 195 + 190 * i);
+    if (arm == "faults-briefly") spool.gpu_fault(10, 30);
     return length;
   }
   if (arm == "varies") {
