@@ -215,11 +215,10 @@ bool lost_its_benefit(const MeasuredCure& from, const Times& from_times, const M
 
 // A cure that only helps is not the one to use while another works. Such cures often leave the
 // work to the host, whose speed drifts more than the GPU's.
-bool is_outdone(const MeasuredCure& cure, const ComparedExperiment& experiment) {
-  return cure.outcome != CureOutcome::works &&
-         std::ranges::any_of(experiment.cures, [](const MeasuredCure& other) {
-           return other.outcome == CureOutcome::works;
-         });
+Margin margin_for_cure(const MeasuredCure& cure, const ComparedExperiment& other, Margin margin) {
+  const auto works = [](const MeasuredCure& each) { return each.outcome == CureOutcome::works; };
+  if (works(cure) || std::ranges::none_of(other.cures, works)) return margin;
+  return {std::max(margin.factor, kOutdoneCureMargin), margin.us};
 }
 
 void observe_cures(const ComparedExperiment& before, const ComparedExperiment& after,
@@ -239,12 +238,16 @@ void observe_cures(const ComparedExperiment& before, const ComparedExperiment& a
       observe(now->broke ? Change::worse : Change::same,
               (now->broke ? "now fails: " : "could not be tried: ") + now->unmeasured);
     } else if (const auto& margin = margin_if_same_value) {
-      if (lost_its_benefit(was, *before.times, *now, *after.times, *margin)) {
-        observe(is_outdone(was, after) ? Change::same : Change::worse,
-                was.outcome == CureOutcome::works ? "no longer works" : "helps less");
-      } else if (lost_its_benefit(*now, *after.times, was, *before.times, *margin)) {
-        observe(is_outdone(*now, before) ? Change::same : Change::better,
-                now->outcome == CureOutcome::works ? "now works" : "helps more");
+      const std::string times =
+          fmt::format(", {} → {}", format_us(was.us.median), format_us(now->us.median));
+      if (lost_its_benefit(was, *before.times, *now, *after.times,
+                           margin_for_cure(was, after, *margin))) {
+        observe(Change::worse,
+                (was.outcome == CureOutcome::works ? "no longer works" : "helps less") + times);
+      } else if (lost_its_benefit(*now, *after.times, was, *before.times,
+                                  margin_for_cure(*now, before, *margin))) {
+        observe(Change::better,
+                (now->outcome == CureOutcome::works ? "now works" : "helps more") + times);
       }
     }
   }

@@ -24,6 +24,8 @@ inline constexpr double kOnsetRatioMargin = 2;
 
 // For a cure to be lost, it must leave this much more of the effect than it did.
 inline constexpr double kCureMargin = 0.25;
+// The factor for the time of a cure that only helps, where another one works.
+inline constexpr double kOutdoneCureMargin = 3;
 
 // The gravest first.
 enum class Change { appeared, worse, vanished, better, same, not_comparable };

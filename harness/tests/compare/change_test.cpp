@@ -193,12 +193,14 @@ TEST(Change, NoticesACureThatStopsWorking) {
     experiment.arms.push_back({.name = "defer", .role = Role::cure, .samples = samples_near(us)});
     return experiment;
   };
-  EXPECT_EQ(change_between(cured_to(30), cured_to(3000)), "worse: cure defer no longer works");
-  EXPECT_EQ(change_between(cured_to(3000), cured_to(30)), "better: cure defer now works");
+  EXPECT_THAT(change_between(cured_to(30), cured_to(3000)),
+              testing::ContainsRegex("worse: cure defer no longer works, .* µs → .* ms"));
+  EXPECT_THAT(change_between(cured_to(3000), cured_to(30)),
+              testing::ContainsRegex("better: cure defer now works, .* ms → .* µs"));
   EXPECT_EQ(change_between(cured_to(310), cured_to(350)), "same");
 }
 
-TEST(Change, ACureThatOnlyHelpedFailsOnlyWhereNoOtherWorks) {
+TEST(Change, ACureThatOnlyHelpedHasAWiderMarginWhileAnotherWorks) {
   const auto cured_to = [](double packed_us, double kernel_us) {
     Experiment experiment = exact(100, 800);
     experiment.arms.push_back(
@@ -207,14 +209,14 @@ TEST(Change, ACureThatOnlyHelpedFailsOnlyWhereNoOtherWorks) {
         {.name = "kernel", .role = Role::cure, .samples = samples_near(kernel_us)});
     return experiment;
   };
-  EXPECT_EQ(change_between(cured_to(460, 100), cured_to(1300, 100)),
-            "same: cure packed helps less");
-  EXPECT_EQ(change_between(cured_to(1300, 100), cured_to(460, 100)),
-            "same: cure packed helps more");
-  EXPECT_EQ(change_between(cured_to(460, 800), cured_to(1300, 800)),
-            "worse: cure packed helps less");
-  EXPECT_EQ(change_between(cured_to(100, 100), cured_to(1300, 100)),
-            "worse: cure packed no longer works");
+  EXPECT_EQ(change_between(cured_to(460, 100), cured_to(1300, 100)), "same");
+  EXPECT_EQ(change_between(cured_to(1300, 100), cured_to(460, 100)), "same");
+  EXPECT_THAT(change_between(cured_to(460, 100), cured_to(1600, 100)),
+              testing::ContainsRegex("worse: cure packed helps less, .* µs → .* ms"));
+  EXPECT_THAT(change_between(cured_to(460, 800), cured_to(1300, 800)),
+              testing::ContainsRegex("worse: cure packed helps less, .* µs → .* ms"));
+  EXPECT_THAT(change_between(cured_to(150, 100), cured_to(400, 100)),
+              testing::ContainsRegex("worse: cure packed no longer works, .* µs → .* µs"));
 }
 
 TEST(Change, CountsOneViolationAsAnAppearance) {
