@@ -158,6 +158,8 @@ std::string suggest_nearest(std::string_view word, const std::vector<std::string
   };
   const auto nearest = std::min_element(candidates.begin(), candidates.end(),
                                         [&](auto& a, auto& b) { return rank(a) < rank(b); });
+  const auto [is_apart, edits] = rank(*nearest);
+  if (is_apart && 3 * edits > 2 * std::max(word.size(), nearest->size())) return "";
   return fmt::format(" Did you mean '{}'?", *nearest);
 }
 

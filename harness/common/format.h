@@ -35,7 +35,7 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 // "a, b and c".
 std::string listed(std::vector<std::string> items);
 
-// " Did you mean 'x'?" for the candidate nearest to a mistyped word; empty without candidates.
+// " Did you mean 'x'?" for the candidate nearest to a mistyped word; empty if none is near.
 std::string suggest_nearest(std::string_view word, const std::vector<std::string>& candidates);
 
 }  // namespace cuquirks

@@ -92,6 +92,12 @@ const Case& Result::find_case(const std::string& name) const {
   for (const Case& anomaly : cases) {
     if (names.emplace_back(anomaly.name) == name) return anomaly;
   }
+  // People also type an experiment's name without its case.
+  for (const Case& anomaly : cases) {
+    for (const Experiment& experiment : anomaly.experiments) {
+      if (experiment.name == name) names.push_back(anomaly.name + '/' + name);
+    }
+  }
   throw InputError("this result has no case '" + name + "'." + suggest_nearest(name, names));
 }
 

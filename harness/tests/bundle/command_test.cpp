@@ -116,6 +116,7 @@ TEST_F(BundleTest, KeepsTheTimelineWithoutPython) {
 
 TEST_F(BundleTest, RefusesWhatTheResultLacks) {
   EXPECT_THAT(bundle({"wigdet"}), ExitsSaying(2, "no case 'wigdet'. Did you mean 'widget'?"));
+  EXPECT_THAT(bundle({"stall"}), ExitsSaying(2, "Did you mean 'widget/stall'?"));
   EXPECT_THAT(bundle({"widget/stal"}), ExitsSaying(2, "Did you mean 'stall'?"));
   const std::string old = save("old.json", result_text(Result()));
   EXPECT_THAT(bundle({"widget", "--baseline", old}), ExitsSaying(2, "--baseline: "));

@@ -30,6 +30,7 @@ TEST(Format, SuggestsForTyposAndAbbreviations) {
   const std::vector<std::string> names{"d2h-fifo-stall", "idle", "memset-ordering"};
   EXPECT_EQ(suggest_nearest("d2h-fifo-stal", names), " Did you mean 'd2h-fifo-stall'?");
   EXPECT_EQ(suggest_nearest("mems", names), " Did you mean 'memset-ordering'?");
+  EXPECT_EQ(suggest_nearest("crowded", {"ptx-jit"}), "");
 }
 
 TEST(Format, WrapsUnderThePrefix) { EXPECT_EQ(wrap("aa bb cc", 7, "- "), "- aa bb\n  cc\n"); }
