@@ -108,8 +108,8 @@ std::string how_often(const SelectedExperiment& selected) {
     shown += provoked[i] > (threshold.counts_violations ? 0 : limit) ? 1 : 0;
   }
   if (threshold.counts_violations)
-    return fmt::format("The order broke in {} of {} rounds.", shown, rounds);
-  return fmt::format("We allow at most {:.3g}x, and it was over that in {} of {} rounds.", ratio,
+    return fmt::format("The data or the order was wrong in {} of {} rounds.", shown, rounds);
+  return fmt::format("We allow at most {:.3g}×, and it was over that in {} of {} rounds.", ratio,
                      shown, rounds);
 }
 
@@ -119,7 +119,10 @@ std::string onset_sentences(const Onset& onset, const Experiment& experiment) {
     const std::vector<SweepPoint>& sweep = experiment.arm(Role::provoked)->sweep;
     const auto point = std::ranges::find(sweep, value, &SweepPoint::value);
     if (point == sweep.end() || point->samples.empty()) return "";
-    return fmt::format(" (at {} it takes {})", as_text(value), format_us(median(point->samples)));
+    const std::string usual =
+        point->control.empty() ? "" : ", and the control " + format_us(median(point->control));
+    return fmt::format(" (at {} it takes {}{})", as_text(value), format_us(median(point->samples)),
+                       usual);
   };
   std::string text =
       fmt::format("The effect appears when {} is {} or {}{}.", onset.parameter,

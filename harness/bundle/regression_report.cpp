@@ -69,8 +69,10 @@ std::string report_markdown(const Regression& regression, const MinimalProgram& 
   }
   summary += ". Each time is the median over separate processes, by the host's clock.";
   if (is_paired) summary += " The processes of the two runs took turns on one machine.";
-  const std::string timed =
-      cost.timed.empty() ? "" : "What is timed:\n\n" + code_block("cpp", cost.timed);
+  const std::string timed = cost.timed.empty() ? ""
+                                               : "This statement is timed. The function `measure` "
+                                                 "in the program below sets up its arguments.\n\n" +
+                                                     code_block("cpp", cost.timed);
   std::string expected = "About " + old_time + ", as in the baseline, which ran the same code.";
   if (is_clear) {
     expected +=

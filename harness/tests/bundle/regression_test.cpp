@@ -25,7 +25,7 @@ TEST_F(RegressionTest, StatesBothDriversBothTimesAndTheChange) {
   const std::string report = bundled("REPORT.md", "widget-poke");
   for (const char* part :
        {"# widgetPoke (poke) takes 211 µs with driver 595.1, and took 2.11 µs with 580.2\n",
-        "100× as long", "99% interval", "What is timed:\n\n```cpp\npoke()\n```",
+        "100× as long", "99% interval", "sets up its arguments.\n\n```cpp\npoke()\n```",
         "Last known good driver: 580.2. First known bad driver: 595.1.", "in 0 of 12 processes",
         "in 12 of 12 processes", "./minimal 21.1\n", "Everything else under System is the same"}) {
     EXPECT_THAT(report, HasSubstr(part));

@@ -15,7 +15,7 @@ TEST_F(BundleTest, ReportStatesWhatWasMeasured) {
        {"# A widget stalls: it takes 300 µs instead of 10.0 µs\n",
         "Synthetic GPU with driver 580.2", "whether \"it is left alone\" or \"it is poked\"",
         "found no mention", "It is ticklish.",
-        "nvcc -std=c++17 -O2 -arch=sm_90 repro.cu -o repro -lm\n", "repro.exe", "at most 1.5x",
+        "nvcc -std=c++17 -O2 -arch=sm_90 repro.cu -o repro -lm\n", "repro.exe", "at most 1.5×",
         "30.0× as long", "99% interval", "in 11 of 12 rounds", "20 µs or more", "absent at 10 µs",
         "use 300 µs", "| works | 10.0 µs | ./repro mended |", "| shake it | fails | 300 µs |",
         "--capture-range=cudaProfilerApi", "nvidia-bug-report.sh"}) {
