@@ -94,6 +94,14 @@ struct DriverUpdate {
     });
   }
 
+  // A difference between the machines that could cause regressions by itself, or null.
+  [[nodiscard]] const char* other_change() const {
+    for (const char* fact : {"gpu_name", "driver_model", "cpu_model", "usable_cpus"}) {
+      if (changes(fact)) return fact;
+    }
+    return nullptr;
+  }
+
   [[nodiscard]] std::size_t regressed_gpus() const {
     return static_cast<std::size_t>(std::count_if(gpus.begin(), gpus.end(), [](auto* gpu) {
       const std::vector<const Check*> checks = gpu->all_checks();
@@ -120,6 +128,16 @@ DriverUpdate commonest_driver_update(const Gate& gate) {
 
 std::string answer_without_update(const Gate& gate, const GateCounts& counts) {
   if (counts.regressions > 0) {
+    DriverUpdate unchanged;
+    for (const GatedGpu& gpu : gate.gpus) {
+      if (gpu.before != nullptr && gpu.after != nullptr) unchanged.gpus.push_back(&gpu);
+    }
+    if (const char* fact = unchanged.other_change()) {
+      return fmt::format(
+          "Something got worse, but the machines differ in their {}. To compare machines, use "
+          "`compare` without --baseline.",
+          fact_title(fact));
+    }
     return "Something got worse, although the results record no change of driver.";
   }
   if (!gate.passed()) return "Nothing that was compared got worse, but the check is incomplete.";
@@ -132,8 +150,7 @@ std::string answer_on_update(const Gate& gate, const GateCounts& counts,
                              const DriverUpdate& update) {
   const std::size_t regressed = update.regressed_gpus();
   if (regressed > 0) {
-    for (const char* fact : {"gpu_name", "driver_model", "cpu_model", "usable_cpus"}) {
-      if (!update.changes(fact)) continue;
+    if (const char* fact = update.other_change()) {
       return fmt::format(
           "Driver {} cannot be called safe, but the machines also differ in their {}, so the "
           "driver may not be the cause.",

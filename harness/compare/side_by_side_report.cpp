@@ -208,7 +208,10 @@ Cell differences_headline(const SideBySide& table, const std::string& subject) {
 
 void add_side_by_side(Document& document, const SideBySide& table,
                       const std::vector<std::string>& headings, Length length) {
-  document.blocks.emplace_back(Cell(speeds_text(table, headings)));
+  const char* const caveat =
+      " That mostly reflects the host and the driver, not the GPU's throughput.";
+  document.blocks.emplace_back(
+      Cell(speeds_text(table, headings) + (table.speeds_differ() ? caveat : "")));
   SideBySideWriter writer(document, table, headings, length);
   writer.add_experiments(Disagreement::error, "failed to run on some");
   writer.add_costs(Disagreement::error, "cost failed on some");
@@ -216,7 +219,11 @@ void add_side_by_side(Document& document, const SideBySide& table,
   writer.add_experiments(Disagreement::onset, "onset differs");
   writer.add_experiments(Disagreement::times, "times differ");
   writer.add_costs(Disagreement::times, "cost differs");
-  writer.add_experiments(Disagreement::borderline, "near the threshold");
+  writer.add_experiments(Disagreement::borderline, "verdict may differ by chance");
+  if (table.count(Disagreement::borderline) > 0) {
+    document.blocks.emplace_back(Cell(
+        "Such an effect is near its threshold, or varies this much between runs of one machine."));
+  }
   writer.add_experiments(Disagreement::not_comparable, "not comparable on all");
   // That sentence says all that a row for each cost would.
   const std::string without_costs = without_costs_text(table, headings);

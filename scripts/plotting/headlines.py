@@ -14,7 +14,7 @@ DISAGREEMENTS = {
     "verdict": "The verdict differs",
     "onset": "The onset differs",
     "times": "The times or the cures differ",
-    "borderline": "Near the threshold",
+    "borderline": "The verdict may differ by chance: the effect is small or unsteady",
     "not comparable": "Not comparable on every machine",
     "none": "No clear difference",
 }
@@ -109,6 +109,11 @@ def speed_sentence(contents: PlotContents) -> str:
     phrases = [start, *(f"{each.unique_name} {ratios[each]['short']}" for each in others)]
     more = f" The speed of {len(named) - 3} more differs too." * (len(named) > 3)
     return f"Overall, compared with {reference}, {listed(phrases)}.{more}"
+
+
+def speed_caveat(contents: PlotContents) -> str:
+    caveat = " That mostly reflects the host and the driver, not the GPU's throughput."
+    return caveat * contents.speeds_differ
 
 
 def alike_sentence(contents: PlotContents, count: int) -> str:

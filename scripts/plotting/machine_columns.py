@@ -24,9 +24,8 @@ Columns = dict[Machine, tuple[float, float]]  # the left and right edge of each
 def draw_differences(contents: PlotContents) -> Canvas:
     groups = [(kind, rows, rows[: _MOST_ROWS.get(kind)]) for kind, rows in _by_kind(contents)]
     canvas, left = parts.table_canvas(contents)
-    parts.heading(
-        canvas, "", headlines.differences_title(contents), headlines.speed_sentence(contents)
-    )
+    speeds = headlines.speed_sentence(contents) + headlines.speed_caveat(contents)
+    parts.heading(canvas, "", headlines.differences_title(contents), speeds)
     columns = _head_columns(canvas, contents.machines, left, canvas.right)
     keys = _draw_speeds(canvas, contents, columns)
     for kind, rows, shown in groups:
@@ -166,7 +165,7 @@ def _finish(canvas: Canvas, experiments: list[Experiment], keys: list[Key]) -> N
     parts.legend(canvas, keys)
     notes = ["A cell's times are the medians of the control and of the provoked arm."] * bool(fills)
     if any(experiment.worst["counts_violations"] for experiment in experiments):
-        notes.append("A count is of the rounds that gave wrong data or ran out of order.")
+        notes.append("A count is of the rounds that had wrong data or order.")
     if not all(experiment.comparable for experiment in experiments):
         notes.append("* " + headlines.NOT_COMPARABLE)
     parts.paragraph(canvas, " ".join(notes), 10.5, style.MUTED)

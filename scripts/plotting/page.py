@@ -149,7 +149,9 @@ def _navigation(contents: PlotContents, overview: list[str]) -> Markup:
         for experiment in experiments:
             run = experiment.worst
             name = tag("span", tag("small", run["case"]), run["name"])
-            size = tag("b", headlines.effect(run) if run["verdict"] == "present" else "")
+            # Beside several machines, one machine's ratio would read as a ratio between them.
+            is_sized = run["verdict"] == "present" and len(contents.machines) == 1
+            size = tag("b", headlines.effect(run) if is_sized else "")
             entries.append(tag("a", name, size, href=f"#{experiment.slug}", title=run["claim"]))
     for trace in contents.traces:
         entries.append(tag("h2", tag("a", trace.diagnosis["file"], href=f"#{trace.slug}")))

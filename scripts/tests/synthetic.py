@@ -127,7 +127,7 @@ def ordering_experiment(broken):
         "name": "order",
         "claim": "A memset overtakes a kernel",
         "verdict": "present" if broken else "absent",
-        "reason": f"out of order in {broken} of 200 rounds",
+        "reason": f"wrong data or order in {broken} of 200 rounds",
         "threshold": {"counts_violations": True},
         "arms": arms,
     }

@@ -49,6 +49,8 @@ TEST_F(GateConclusion, CallsADriverSafeOnlyInWhatWasCompared) {
 TEST_F(GateConclusion, DoesNotBlameTheDriverForAnotherChange) {
   changed_facts["gpu_name"] = "Another synthetic GPU";
   EXPECT_THAT(last_lines(with_costs({{3, 2}})), HasSubstr("the driver may not be the cause"));
+  changed_facts.erase("driver_version");
+  EXPECT_THAT(last_lines(with_costs({{3, 2}})), HasSubstr("the machines differ in their GPU."));
   changed_facts = Json::object();
   EXPECT_THAT(last_lines(with_costs({{3, 2}})), HasSubstr("record no change of driver"));
 }

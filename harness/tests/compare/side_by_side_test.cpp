@@ -112,7 +112,8 @@ TEST_F(SideBySide, AVerdictOnItsThresholdIsNoDifference) {
                    save("b.json", result_of({timed(100, 160)}, {{"driver_model", "tcc"}}))})
           .output;
   EXPECT_THAT(output, HasSubstr("show no clear difference."));
-  EXPECT_THAT(output, ContainsRegex("near the threshold.*\nfirst/claim +absent.*present"));
+  EXPECT_THAT(output,
+              ContainsRegex("verdict may differ by chance.*\nfirst/claim +absent.*present"));
 }
 
 TEST_F(SideBySide, LabelledMachinesArePeersAndUnlabelledOnesAFleet) {
