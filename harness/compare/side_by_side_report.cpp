@@ -209,7 +209,7 @@ Cell differences_headline(const SideBySide& table, const std::string& subject) {
 void add_side_by_side(Document& document, const SideBySide& table,
                       const std::vector<std::string>& headings, Length length) {
   const char* const caveat =
-      " That mostly reflects the host and the driver, not the GPU's throughput.";
+      " Overall speed mostly reflects the host and the driver, not the GPU's throughput.";
   document.blocks.emplace_back(
       Cell(speeds_text(table, headings) + (table.speeds_differ() ? caveat : "")));
   SideBySideWriter writer(document, table, headings, length);

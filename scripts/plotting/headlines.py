@@ -112,7 +112,7 @@ def speed_sentence(contents: PlotContents) -> str:
 
 
 def speed_caveat(contents: PlotContents) -> str:
-    caveat = " That mostly reflects the host and the driver, not the GPU's throughput."
+    caveat = " Overall speed mostly reflects the host and the driver, not the GPU's throughput."
     return caveat * contents.speeds_differ
 
 
