@@ -83,24 +83,34 @@ std::string driver_in_use(const ComparedResult& result) {
   return fact_value(result, is_named ? "user_mode_driver_version" : "driver_version");
 }
 
+using GatedGpus = std::vector<const GatedGpu*>;
+
+GatedGpus with_both_runs(const Gate& gate) {
+  GatedGpus gpus;
+  for (const GatedGpu& gpu : gate.gpus) {
+    if (gpu.before != nullptr && gpu.after != nullptr) gpus.push_back(&gpu);
+  }
+  return gpus;
+}
+
+bool fact_changed(const GatedGpus& gpus, const char* fact) {
+  return std::any_of(gpus.begin(), gpus.end(), [&](const GatedGpu* gpu) {
+    return gpu->before->facts.contains(fact) && gpu->after->facts.contains(fact) &&
+           gpu->before->facts.at(fact) != gpu->after->facts.at(fact);
+  });
+}
+
+// A difference between the machines that could cause regressions by itself, or null.
+const char* change_of_machine(const GatedGpus& gpus) {
+  for (const char* fact : {"gpu_name", "driver_model", "cpu_model", "usable_cpus"}) {
+    if (fact_changed(gpus, fact)) return fact;
+  }
+  return nullptr;
+}
+
 struct DriverUpdate {
   std::string from, to;
-  std::vector<const GatedGpu*> gpus;  // empty if no GPU changed its driver
-
-  [[nodiscard]] bool changes(const char* fact) const {
-    return std::any_of(gpus.begin(), gpus.end(), [&](const GatedGpu* gpu) {
-      return gpu->before->facts.contains(fact) && gpu->after->facts.contains(fact) &&
-             gpu->before->facts.at(fact) != gpu->after->facts.at(fact);
-    });
-  }
-
-  // A difference between the machines that could cause regressions by itself, or null.
-  [[nodiscard]] const char* other_change() const {
-    for (const char* fact : {"gpu_name", "driver_model", "cpu_model", "usable_cpus"}) {
-      if (changes(fact)) return fact;
-    }
-    return nullptr;
-  }
+  GatedGpus gpus;  // empty if no GPU changed its driver
 
   [[nodiscard]] std::size_t regressed_gpus() const {
     return static_cast<std::size_t>(std::count_if(gpus.begin(), gpus.end(), [](auto* gpu) {
@@ -113,11 +123,10 @@ struct DriverUpdate {
 };
 
 DriverUpdate commonest_driver_update(const Gate& gate) {
-  std::map<std::pair<std::string, std::string>, std::vector<const GatedGpu*>> updates;
-  for (const GatedGpu& gpu : gate.gpus) {
-    if (gpu.before == nullptr || gpu.after == nullptr) continue;
-    const std::string from = driver_in_use(*gpu.before), to = driver_in_use(*gpu.after);
-    if (from != to && from != "unknown" && to != "unknown") updates[{from, to}].push_back(&gpu);
+  std::map<std::pair<std::string, std::string>, GatedGpus> updates;
+  for (const GatedGpu* gpu : with_both_runs(gate)) {
+    const std::string from = driver_in_use(*gpu->before), to = driver_in_use(*gpu->after);
+    if (from != to && from != "unknown" && to != "unknown") updates[{from, to}].push_back(gpu);
   }
   DriverUpdate commonest;
   for (const auto& [versions, gpus] : updates) {
@@ -128,11 +137,7 @@ DriverUpdate commonest_driver_update(const Gate& gate) {
 
 std::string answer_without_update(const Gate& gate, const GateCounts& counts) {
   if (counts.regressions > 0) {
-    DriverUpdate unchanged;
-    for (const GatedGpu& gpu : gate.gpus) {
-      if (gpu.before != nullptr && gpu.after != nullptr) unchanged.gpus.push_back(&gpu);
-    }
-    if (const char* fact = unchanged.other_change()) {
+    if (const char* fact = change_of_machine(with_both_runs(gate))) {
       return fmt::format(
           "Something got worse, but the machines differ in their {}. To compare machines, use "
           "`compare` without --baseline.",
@@ -150,7 +155,7 @@ std::string answer_on_update(const Gate& gate, const GateCounts& counts,
                              const DriverUpdate& update) {
   const std::size_t regressed = update.regressed_gpus();
   if (regressed > 0) {
-    if (const char* fact = update.other_change()) {
+    if (const char* fact = change_of_machine(update.gpus)) {
       return fmt::format(
           "Driver {} cannot be called safe, but the machines also differ in their {}, so the "
           "driver may not be the cause.",
@@ -178,7 +183,7 @@ std::string answer_on_update(const Gate& gate, const GateCounts& counts,
       counts.waived > 0 ? "Apart from what was waived" : "In everything that was compared",
       update.to, update.from);
   if (counts.compared_costs == 0) text += " The costs of calls were not compared.";
-  if (!update.changes("driver_version")) text += " Its kernel module was not tried.";
+  if (!fact_changed(update.gpus, "driver_version")) text += " Its kernel module was not tried.";
   return text;
 }
 
