@@ -190,13 +190,14 @@ TEST(Change, ComparesAtASharedValueWhereTheSweepMovedTheMeasurement) {
 TEST(Change, NoticesACureThatStopsWorking) {
   const auto cured_to = [](double us) {
     Experiment experiment = exact(30, 3000);
-    experiment.arms.push_back({.name = "defer", .role = Role::cure, .samples = samples_near(us)});
+    experiment.arms.push_back(
+        {.name = "defer", .role = Role::cure, .samples = std::vector(12, us)});
     return experiment;
   };
-  EXPECT_THAT(change_between(cured_to(30), cured_to(3000)),
-              testing::ContainsRegex("worse: cure defer no longer works, .* µs → .* ms"));
-  EXPECT_THAT(change_between(cured_to(3000), cured_to(30)),
-              testing::ContainsRegex("better: cure defer now works, .* ms → .* µs"));
+  EXPECT_EQ(change_between(cured_to(30), cured_to(3000)),
+            "worse: cure defer no longer works, 30.0 µs → 3.00 ms");
+  EXPECT_EQ(change_between(cured_to(3000), cured_to(30)),
+            "better: cure defer now works, 3.00 ms → 30.0 µs");
   EXPECT_EQ(change_between(cured_to(310), cured_to(350)), "same");
 }
 
@@ -204,19 +205,19 @@ TEST(Change, ACureThatOnlyHelpedHasAWiderMarginWhileAnotherWorks) {
   const auto cured_to = [](double packed_us, double kernel_us) {
     Experiment experiment = exact(100, 800);
     experiment.arms.push_back(
-        {.name = "packed", .role = Role::cure, .samples = samples_near(packed_us)});
+        {.name = "packed", .role = Role::cure, .samples = std::vector(12, packed_us)});
     experiment.arms.push_back(
-        {.name = "kernel", .role = Role::cure, .samples = samples_near(kernel_us)});
+        {.name = "kernel", .role = Role::cure, .samples = std::vector(12, kernel_us)});
     return experiment;
   };
   EXPECT_EQ(change_between(cured_to(460, 100), cured_to(1300, 100)), "same");
   EXPECT_EQ(change_between(cured_to(1300, 100), cured_to(460, 100)), "same");
-  EXPECT_THAT(change_between(cured_to(460, 100), cured_to(1600, 100)),
-              testing::ContainsRegex("worse: cure packed helps less, .* µs → .* ms"));
-  EXPECT_THAT(change_between(cured_to(460, 800), cured_to(1300, 800)),
-              testing::ContainsRegex("worse: cure packed helps less, .* µs → .* ms"));
-  EXPECT_THAT(change_between(cured_to(150, 100), cured_to(400, 100)),
-              testing::ContainsRegex("worse: cure packed no longer works, .* µs → .* µs"));
+  EXPECT_EQ(change_between(cured_to(460, 100), cured_to(1600, 100)),
+            "worse: cure packed helps less, 460 µs → 1.60 ms");
+  EXPECT_EQ(change_between(cured_to(460, 800), cured_to(1300, 800)),
+            "worse: cure packed helps less, 460 µs → 1.30 ms");
+  EXPECT_EQ(change_between(cured_to(150, 100), cured_to(400, 100)),
+            "worse: cure packed no longer works, 150 µs → 400 µs");
 }
 
 TEST(Change, CountsOneViolationAsAnAppearance) {

@@ -24,7 +24,8 @@ class GateConclusion : public WithFiles {
 TEST_F(GateConclusion, NamesWhatFailedAndCallsTheDriverUnsafe) {
   const std::string one = last_lines(with_costs({{3, 2}}));
   EXPECT_THAT(one, HasSubstr("What failed: - calls/3 got worse: cudaCall"));
-  EXPECT_THAT(one, HasSubstr("595.4 is not a safe replacement for 580.1, unless those calls"));
+  EXPECT_THAT(one, testing::EndsWith("Driver 595.4 is not a safe replacement for 580.1, unless "
+                                     "those calls do not matter to your programs."));
   EXPECT_THAT(last_lines(with_costs({}, 2)), testing::EndsWith("safe replacement for 580.1."));
   EXPECT_THAT(last_lines(with_costs({}, 2)),
               testing::ContainsRegex("What failed: - whole-run got worse.* and 9 more"));
