@@ -163,7 +163,7 @@ void declare(Case& anomaly) {
       .experiment("pinned-victim",
                   "A pinned D2H copy waits for another thread's D2H copy to pageable memory")
       .needs_cpus(2)
-      .reported_as("a 4-byte cudaMemcpyAsync to pinned memory",
+      .reported_as("completing a 4-byte cudaMemcpyAsync to pinned memory",
                    "while another thread waits in a cudaMemcpyAsync to pageable memory")
       .expect(only_caller_waits)
       .caused_by(copy_holds_lock)
@@ -179,7 +179,7 @@ void declare(Case& anomaly) {
       .experiment("both-pageable",
                   "A pageable D2H copy waits for another thread's pageable D2H copy")
       .needs_cpus(2)
-      .reported_as("a 4-byte cudaMemcpyAsync to pageable memory",
+      .reported_as("completing a 4-byte cudaMemcpyAsync to pageable memory",
                    "while another thread waits in a cudaMemcpyAsync to pageable memory")
       .expect(only_caller_waits)
       .caused_by(copy_holds_lock)

@@ -129,7 +129,7 @@ void declare(Case& anomaly) {
       .documented("CUDA Programming Guide, Environment Variables: CUDA_DEVICE_MAX_CONNECTIONS",
                   Documented::never)
       .only_in_part(too_few_streams)
-      .reported_as("a pinned {victim_bytes} cudaMemcpyAsync each way",
+      .reported_as("completing a pinned {victim_bytes} cudaMemcpyAsync each way",
                    "while one other stream has device-to-host copies queued behind {inference_us} "
                    "of kernels")
       .expect(enough_queues)
@@ -147,7 +147,7 @@ void declare(Case& anomaly) {
       .experiment("one-connection",
                   "With CUDA_DEVICE_MAX_CONNECTIONS=1, copies wait for unrelated kernels")
       .documented("CUDA Programming Guide, Environment Variables: CUDA_DEVICE_MAX_CONNECTIONS")
-      .reported_as("a pinned {victim_bytes} cudaMemcpyAsync each way",
+      .reported_as("completing a pinned {victim_bytes} cudaMemcpyAsync each way",
                    "with CUDA_DEVICE_MAX_CONNECTIONS=1, while another stream has copies queued "
                    "behind {inference_us} of kernels")
       .expect(
@@ -173,7 +173,7 @@ void declare(Case& anomaly) {
       .documented("CUDA Programming Guide, Environment Variables: CUDA_DEVICE_MAX_CONNECTIONS",
                   Documented::never)
       .only_in_part(too_few_streams)
-      .reported_as("a {victim_bytes} device-to-host cudaMemcpyAsync on an idle stream",
+      .reported_as("completing a {victim_bytes} device-to-host cudaMemcpyAsync on an idle stream",
                    "while {parked_streams} other streams each have a device-to-host copy queued "
                    "behind a {kernel_us} kernel")
       .expect(enough_queues)

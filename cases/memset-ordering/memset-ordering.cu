@@ -273,7 +273,8 @@ void declare(Case& anomaly) {
                   "Tiny memsets between kernels delay another stream's copy, or the host")
       .documented("CUDA Programming Guide of 2020, Implicit Synchronization", Documented::formerly)
       .reported_as(
-          "a 1 MiB device-to-host cudaMemcpyAsync, plus any time that cudaMemsetAsync blocks,",
+          "completing a 1 MiB device-to-host cudaMemcpyAsync, plus any time that cudaMemsetAsync "
+          "blocks,",
           "while another stream has 4-byte memsets between its kernels")
       .expect(no_longer_listed)
       .caused_by(false_dependency)
@@ -302,8 +303,8 @@ void declare(Case& anomaly) {
       .experiment("overlap", "A memset on a third stream stops H2D and D2H copies from overlapping",
                   overhead)
       .documented("CUDA Programming Guide of 2020, Implicit Synchronization", Documented::formerly)
-      .reported_as("a pair of {copy_bytes} cudaMemcpyAsync calls, one each way on two streams,",
-                   "when a 4-byte cudaMemsetAsync on a third stream is issued between them")
+      .reported_as("completing a {copy_bytes} cudaMemcpyAsync each way, on two streams,",
+                   "when a 4-byte cudaMemsetAsync on a third stream is issued between the two")
       .expect(no_longer_listed)
       .caused_by(false_dependency)
       .shown_by("minimal-overlap.cu")
@@ -341,7 +342,7 @@ void declare(Case& anomaly) {
       .experiment("legacy-stream",
                   "A memset on the default stream makes one stream wait for another")
       .documented("CUDA Runtime API, Stream synchronization behavior")
-      .reported_as("a 1 MiB device-to-host cudaMemcpyAsync",
+      .reported_as("completing a 1 MiB device-to-host cudaMemcpyAsync",
                    "after a 4-byte cudaMemsetAsync on the legacy default stream, while a third "
                    "stream runs a {kernel_us} kernel")
       .expect(
@@ -375,8 +376,8 @@ void declare(Case& anomaly) {
   anomaly
       .experiment("two-way-copies",
                   "An H2D and a D2H copy take longer at once than one after the other", overhead)
-      .reported_as("a pair of {copy_bytes} cudaMemcpyAsync calls, one each way on two streams,",
-                   "when they run at once, and not one after the other")
+      .reported_as("completing a {copy_bytes} cudaMemcpyAsync each way, on two streams,",
+                   "when the two run at once, and not one after the other")
       .expect(
           "Running them at once should be no slower, since PCI Express carries data both ways at "
           "once and the GPU has a copy engine for each direction. We found no mention in the CUDA "

@@ -150,7 +150,7 @@ void declare(Case& anomaly) {
       .experiment("pinned-upload",
                   "A small pinned cudaMemcpyAsync is slow while a second process copies too")
       .needs_cpus(2)
-      .reported_as("a {upload_bytes} host-to-device cudaMemcpyAsync from pinned memory",
+      .reported_as("completing a {upload_bytes} host-to-device cudaMemcpyAsync from pinned memory",
                    "while a second process makes 32-byte copies to the same GPU")
       .expect(no_turn_needed)
       .caused_by(waits_for_time_slice)

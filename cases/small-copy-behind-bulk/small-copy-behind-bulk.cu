@@ -145,7 +145,7 @@ void declare(Case& anomaly) {
   anomaly
       .experiment("download", "A small D2H copy waits for a large D2H copy in another stream",
                   long_wait)
-      .reported_as("a pinned {download_bytes} device-to-host cudaMemcpyAsync",
+      .reported_as("completing a pinned {download_bytes} device-to-host cudaMemcpyAsync",
                    "while another stream copies {bulk_bytes} in the same direction")
       .expect(share_the_bus)
       .shown_by("minimal.cu", "{download_bytes} download")
@@ -165,7 +165,7 @@ void declare(Case& anomaly) {
   anomaly
       .experiment("upload", "A small H2D copy waits for a large H2D copy in another stream",
                   long_wait)
-      .reported_as("a pinned {upload_bytes} host-to-device cudaMemcpyAsync",
+      .reported_as("completing a pinned {upload_bytes} host-to-device cudaMemcpyAsync",
                    "while another stream copies {bulk_bytes} in the same direction")
       .expect(share_the_bus)
       .shown_by("minimal.cu", "{upload_bytes} upload")
