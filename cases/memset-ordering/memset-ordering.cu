@@ -262,6 +262,7 @@ void declare(Case& anomaly) {
       .expect(in_order)
       .caused_by("If memory shows the right order, the fault is in CUPTI's timestamps.")
       .shown_by("minimal-order-in-trace.cu")
+      .attaching_cupti()
       .all_in(environment("CUQUIRKS_TRACED=1"))
       .control("synchronized", "the host waits for the kernel before it calls cudaMemsetAsync",
                [] { return misordered(true, true); })

@@ -225,7 +225,7 @@ std::string repro_steps(const ExperimentReport& report) {
       (report.minimal ? code_block("sh", report.repro.build_line + "\n./repro")
                       : build_steps("repro", {.build_line = report.repro.build_line})) +
       (report.minimal ? "" : paragraph(kExitCodes));
-  if (report.selected.anomaly.attaches_cupti) {
+  if (report.selected.anomaly.attaches_cupti || report.selected.experiment.attaches_cupti) {
     return text +
            "It traces itself with CUPTI, which serves one profiler at a time, so it cannot "
            "run under Nsight Systems.\n\n";

@@ -187,6 +187,13 @@ struct Experiment {
     return *this;
   }
 
+  // For an experiment that attaches CUPTI itself, in a case whose others do not. The harness cannot
+  // trace it.
+  Experiment& attaching_cupti() {
+    attaches_cupti = true;
+    return *this;
+  }
+
   // For an effect that depends on how fast the host wakes a thread or hands over a lock, which
   // differs by up to this factor between runs of one machine. A comparison counts only a larger
   // change.
@@ -210,6 +217,7 @@ struct Experiment {
   Threshold threshold;
   int version = 1;
   bool on_request = false;
+  bool attaches_cupti = false;
   double drift = 1;
   std::vector<Arm> arms{};
   Process usual_process{};

@@ -38,10 +38,15 @@ bool can_share_process(const Arm& a, const Arm& b) {
          process_key(a) == process_key(b);
 }
 
+bool holds_cupti(const Case& measured, const Experiment& experiment) {
+  return measured.attaches_cupti || experiment.attaches_cupti;
+}
+
 // Those with a provoked arm come first: without that arm, the others of its experiment are useless.
 std::vector<Batch> plan_batches(const Case& measured) {
   std::vector<Batch> batches;
   for (const Experiment& experiment : measured.experiments) {
+    if (holds_cupti(measured, experiment)) continue;
     for (const Arm& arm : experiment.arms) {
       if (!is_worth_tracing(experiment, arm)) continue;
       const auto batch = std::find_if(batches.begin(), batches.end(), [&](const Batch& other) {
@@ -203,7 +208,6 @@ bool is_worth_tracing(const Experiment& experiment, const Arm& arm) {
 std::vector<RecordedBatch> record_in_workers(const Case& measured, WorkerPool& workers,
                                              const os::Environment& environment) {
   std::vector<RecordedBatch> all;
-  if (measured.attaches_cupti) return all;
   for (const Batch& batch : plan_batches(measured)) {
     Worker* worker = workers.running(*batch.front().arm);
     if (worker == nullptr) continue;
@@ -239,12 +243,16 @@ std::map<std::string, TracedArm> trace_arms(const Case& measured,
   for (Batch batch : batches) {
     while (std::erase_if(batch, is_settled), !batch.empty()) {
       const auto failure = failure_of([&] {
-        if (measured.attaches_cupti) throw std::runtime_error(kUsesCupti);
         traced.merge(read_batch(batch, record_in_new_process(batch, case_program, environment)));
       });
       if (!failure) continue;
       for (const PlannedArm& planned : batch) traced[planned.path()] = {.missing = *failure};
     }
+  }
+  for (const Experiment& experiment : measured.experiments) {
+    if (!holds_cupti(measured, experiment)) continue;
+    for (const Arm& arm : experiment.arms)
+      traced[PlannedArm{&experiment, &arm}.path()] = {.missing = kUsesCupti};
   }
   for (auto& [path, arm] : traced) arm.missing = os::without_paths(arm.missing, case_program);
   return traced;

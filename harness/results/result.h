@@ -89,6 +89,7 @@ struct Experiment {
   double process_spread = 1;
   double drift = 1;         // the factor by which its times differ between like runs, if declared
   bool on_request = false;  // it is slow, so a run has it only by name or under --thorough
+  bool attaches_cupti = false;                   // even if the rest of its case does not
   std::optional<Interval> ratio, difference_us;  // provoked against control, paired by round
   double blocker_us = 0;  // the kernel beside the provoked arm, if the case says how long it is
   std::optional<Onset> onset;

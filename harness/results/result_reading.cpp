@@ -86,6 +86,7 @@ static void read(const JsonReader& from, Experiment& to) {
   from.get("process_spread", to.process_spread);
   from.get("drift", to.drift);
   from.get("on_request", to.on_request);
+  from.get("attaches_cupti", to.attaches_cupti);
   from.get("blocker_us", to.blocker_us);
   from.get("onset", to.onset);
   from.get("swept_parameter", to.swept_parameter);

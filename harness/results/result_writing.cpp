@@ -97,6 +97,7 @@ Json experiment_json(const Experiment& experiment) {
   if (experiment.blocker_us > 0) out["blocker_us"] = experiment.blocker_us;
   if (experiment.drift > 1) out["drift"] = experiment.drift;
   if (experiment.on_request) out["on_request"] = true;
+  if (experiment.attaches_cupti) out["attaches_cupti"] = true;
   return out;
 }
 

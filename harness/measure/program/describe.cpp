@@ -34,6 +34,7 @@ Json describe_experiment(const quirk::Experiment& experiment) {
           {"claim", experiment.claim},
           {"version", experiment.version},
           {"on_request", experiment.on_request},
+          {"attaches_cupti", experiment.attaches_cupti},
           {"drift", experiment.drift},
           {"threshold",
            {{"ratio", experiment.threshold.ratio},

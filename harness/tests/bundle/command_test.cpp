@@ -96,6 +96,14 @@ TEST_F(BundleTest, WarnsOnlyIfAShippedSourceHasChanged) {
               HasSubstr("changed since"));
 }
 
+TEST_F(BundleTest, OffersNoProfilerForAnExperimentThatIsOne) {
+  bundle({"widget/stall"});
+  EXPECT_THAT(bundled("REPORT.md"), HasSubstr("nsys profile"));
+  stall().attaches_cupti = true;
+  bundle({"widget/stall"});
+  EXPECT_THAT(bundled("REPORT.md"), Not(HasSubstr("nsys profile")));
+}
+
 TEST_F(BundleTest, SaysWhyThereIsNoTimeline) {
   stall().evidence = {{"missing", "another profiler holds CUPTI"}, {"arms", Json::array()}};
   EXPECT_THAT(bundle(), ExitsSaying(0, "another profiler holds CUPTI"));

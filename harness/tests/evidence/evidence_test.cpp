@@ -179,6 +179,15 @@ TEST_F(EvidenceTest, DoesNotBlameAnotherProfilerForAnArmThatIsOne) {
   EXPECT_EQ(starts().size(), 1U);
 }
 
+TEST_F(EvidenceTest, StartsNoProcessForAnExperimentThatAttachesCupti) {
+  add("a", {"quiet", "parked"});
+  add("b", {"quiet", "profiles"}).attaches_cupti = true;
+  EXPECT_EQ(gather_in_worker().at("shows_effect"), true);
+  EXPECT_THAT(case_.experiments[1].evidence.at("missing").get<std::string>(),
+              HasSubstr("with CUPTI itself"));
+  EXPECT_THAT(starts(), ElementsAre(Not(HasSubstr("b/"))));
+}
+
 TEST_F(EvidenceTest, StartsOneProcessForEachKindAndEnvironment) {
   add("a", {"quiet", "parked", "roomy"}).parameters = {{"streams", 8}};
   add("b", {"quiet", "parked", "first", "served"}).parameters = {{"streams", 4}};
