@@ -124,9 +124,10 @@ std::string onset_sentences(const Onset& onset, const Experiment& experiment) {
     return fmt::format(" (at {} it takes {}{})", as_text(value), format_us(median(point->samples)),
                        usual);
   };
-  std::string text =
-      fmt::format("The effect appears when {} is {} or {}{}.", onset.parameter,
-                  as_text(onset.value), onset.rising ? "more" : "less", time_at(onset.value));
+  const std::string& meaning = experiment.swept_meaning;
+  std::string text = fmt::format("The effect appears when {}{} is {} or {}{}.", onset.parameter,
+                                 meaning.empty() ? "" : " (" + meaning + ')', as_text(onset.value),
+                                 onset.rising ? "more" : "less", time_at(onset.value));
   if (onset.spared) {
     text += fmt::format(" It is absent at {}, the nearest value that was measured{}.",
                         as_text(*onset.spared), time_at(*onset.spared));

@@ -103,6 +103,8 @@ class Explanation {
     const Onset& onset = *experiment.onset;
     std::string text = "present at " + onset_text(onset);
     if (onset.spared) text += ", absent at " + parameter_text(onset.parameter, *onset.spared);
+    if (!experiment.swept_meaning.empty())
+      text += fmt::format(" ({}: {})", onset.parameter, experiment.swept_meaning);
     add_paragraph("Onset", text);
   }
 

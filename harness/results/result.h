@@ -94,6 +94,7 @@ struct Experiment {
   double blocker_us = 0;  // the kernel beside the provoked arm, if the case says how long it is
   std::optional<Onset> onset;
   std::string swept_parameter;            // empty without a sweep
+  std::string swept_meaning;              // that parameter in words
   std::vector<int> further_sweep_values;  // as declared; a result does not keep them
   std::map<std::string, int> parameters;  // as the arms' samples were measured
   // The length of the case's blocker kernel, which the harness may raise above what was requested.

@@ -90,6 +90,7 @@ static void read(const JsonReader& from, Experiment& to) {
   from.get("blocker_us", to.blocker_us);
   from.get("onset", to.onset);
   from.get("swept_parameter", to.swept_parameter);
+  from.get("swept_meaning", to.swept_meaning);
   from.get("further_sweep_values", to.further_sweep_values);
   from.get("parameters", to.parameters);
   from.get("requested_parameters", to.requested_parameters);

@@ -95,6 +95,7 @@ Json experiment_json(const Experiment& experiment) {
            {"arms", list_of(experiment.arms, [&](const Arm& arm) { return arm_json(arm, unit); })},
            {"evidence", experiment.evidence}};
   if (experiment.blocker_us > 0) out["blocker_us"] = experiment.blocker_us;
+  if (!experiment.swept_meaning.empty()) out["swept_meaning"] = experiment.swept_meaning;
   if (experiment.drift > 1) out["drift"] = experiment.drift;
   if (experiment.on_request) out["on_request"] = true;
   if (experiment.attaches_cupti) out["attaches_cupti"] = true;

@@ -41,6 +41,7 @@ Json describe_experiment(const quirk::Experiment& experiment) {
             {"floor_us", experiment.threshold.floor_us},
             {"counts_violations", experiment.threshold.counts_violations}}},
           {"swept_parameter", experiment.swept != nullptr ? experiment.swept->name : ""},
+          {"swept_meaning", experiment.swept != nullptr ? experiment.swept->meaning : ""},
           {"sweep_values", experiment.sweep_values},
           {"further_sweep_values", experiment.further_sweep_values},
           {"documented", word_for(experiment.documentation, {"never", "formerly", "yes"})},

@@ -104,6 +104,13 @@ TEST_F(BundleTest, OffersNoProfilerForAnExperimentThatIsOne) {
   EXPECT_THAT(bundled("REPORT.md"), Not(HasSubstr("nsys profile")));
 }
 
+TEST_F(BundleTest, SaysWhatTheSweptParameterMeans) {
+  stall().onset = Onset{"delay_us", 20, true, 10};
+  stall().swept_meaning = "length of the pause";
+  bundle({"widget/stall"});
+  EXPECT_THAT(bundled("REPORT.md"), HasSubstr("when delay_us (length of the pause) is 20"));
+}
+
 TEST_F(BundleTest, SaysWhyThereIsNoTimeline) {
   stall().evidence = {{"missing", "another profiler holds CUPTI"}, {"arms", Json::array()}};
   EXPECT_THAT(bundle(), ExitsSaying(0, "another profiler holds CUPTI"));
