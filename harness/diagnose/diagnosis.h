@@ -31,7 +31,7 @@ Diagnosis diagnose(const Timeline& timeline, const std::optional<std::string>& r
 std::vector<std::string> rule_names();
 
 // "the 1 MiB download on stream 17 waited 5.00 ms on copy channel 14, behind stream 13's download,
-// which waited for its kernel spin": no capital, no full stop.
+// which waited for the kernel spin ahead of it": no capital, no full stop.
 std::string sentence(const Timeline& timeline, const Stall& stall);
 
 }  // namespace cuquirks::diagnose

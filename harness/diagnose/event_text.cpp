@@ -91,7 +91,7 @@ std::string queued_behind(const Timeline& timeline, const Stall& stall) {
   if (stall.root == kNoEvent) return text;
   return text + ", which waited for " +
          (timeline.events[stall.root].stream == culprit.stream
-              ? "its " + noun_for(timeline, stall.root)
+              ? "the " + noun_for(timeline, stall.root) + " ahead of it"
               : owned_noun_for(timeline, stall.root));
 }
 

@@ -20,7 +20,8 @@ std::string noun_for(const Timeline& timeline, EventIndex event);
 std::string owned_noun_for(const Timeline& timeline, EventIndex event);
 // "the kernel spin on stream 13 waited 5.00 ms", "cudaFree blocked its thread for 5.00 ms"
 std::string victim_waited(const Timeline& timeline, const Stall& stall);
-// "... on copy channel 14, behind stream 13's 4 KiB download, which waited for its kernel spin"
+// "... on copy channel 14, behind stream 13's 4 KiB download, which waited for the kernel spin
+// ahead of it"
 std::string queued_behind(const Timeline& timeline, const Stall& stall);
 
 }  // namespace cuquirks::diagnose

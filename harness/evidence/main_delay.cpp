@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "common/format.h"
 #include "diagnose/event_text.h"
@@ -126,6 +127,32 @@ class WaitExplainer {
     return clause;
   }
 
+  // "; the downloads of 7 streams shared 4 channels", or nothing if the stall was not in a channel
+  // or there was one for each stream. Copies in the other direction have channels of their own.
+  [[nodiscard]] std::string shared_channels(const diagnose::Stall& stall) const {
+    const trace::Event& victim = at(stall.victim);
+    if (victim.channel == trace::kUnknown || victim.channel != at(stall.culprit).channel) return "";
+    std::set<std::int64_t> streams, channels;
+    for (const trace::EventIndex i : events_) {
+      const trace::Event& work = at(i);
+      if (work.kind != victim.kind || work.direction != victim.direction ||
+          work.process != victim.process || work.device != victim.device ||
+          work.copy_channel != victim.copy_channel || work.channel == trace::kUnknown) {
+        continue;
+      }
+      streams.insert(work.stream);
+      channels.insert(work.channel);
+    }
+    if (streams.size() <= channels.size()) return "";
+    const char* what = victim.kind == trace::Kind::kernel               ? "kernels"
+                       : victim.kind != trace::Kind::copy               ? "memsets"
+                       : victim.direction == trace::Direction::download ? "downloads"
+                       : victim.direction == trace::Direction::upload   ? "uploads"
+                                                                        : "copies";
+    return fmt::format("; the {} of {} streams shared {}", what, streams.size(),
+                       counted(channels.size(), "channel"));
+  }
+
   // "the kernel spin on stream 13", "the 1 MiB download on stream 17", "cudaFree".
   [[nodiscard]] std::string in_stream(trace::EventIndex index) const {
     if (!at(index).on_gpu()) return noun(index);
@@ -222,7 +249,8 @@ MainDelay describe(const Candidate& found, const trace::Timeline& timeline) {
   const std::string figures = figures_text(found);
   switch (found.kind->type) {
     case DelayType::stall:
-      main_delay.text = diagnose::sentence(timeline, *found.delay->stall);
+      main_delay.text = diagnose::sentence(timeline, *found.delay->stall) +
+                        explainer.shared_channels(*found.delay->stall);
       break;
     case DelayType::late_start:
       main_delay.text =

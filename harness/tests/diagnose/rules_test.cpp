@@ -27,7 +27,7 @@ TEST(D2hFifoStall, HoldsUpAnUploadAsReportedUnderWddm) {
   EXPECT_EQ(findings_in(bare), "d2h-fifo-stall likely 1 9545");
   EXPECT_EQ(sentence(bare, diagnose::diagnose(bare).stalls.at(0)),
             "the 1 MiB upload on stream 14 waited 9.54 ms behind stream 13's 4 KiB download, "
-            "which waited for its kernel");
+            "which waited for the kernel ahead of it");
 }
 
 TEST(D2hFifoStall, CountsOnlyTheWaitBeyondTheVictimsOwnDependencies) {

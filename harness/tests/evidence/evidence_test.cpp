@@ -62,9 +62,10 @@ class EvidenceTest : public testing::Test {
 TEST_F(EvidenceTest, NamesTheSharedChannelAndMarksTheWait) {
   add("crowded", {"quiet", "parked", "cured"});
   const Json& evidence = gather();
-  EXPECT_THAT(evidence.at("sentence").get<std::string>(),
-              AllOf(HasSubstr("download on stream 17 waited"), HasSubstr("copy channel 14"),
-                    HasSubstr("stream 13")));
+  EXPECT_THAT(
+      evidence.at("sentence").get<std::string>(),
+      AllOf(HasSubstr("download on stream 17 waited"), HasSubstr("copy channel 14"),
+            HasSubstr("stream 13"), HasSubstr("; the downloads of 2 streams shared 1 channel.")));
   EXPECT_EQ(evidence.at("shows_effect"), true);
 
   const Json& arms = evidence.at("arms");
