@@ -67,6 +67,10 @@ QUOTED(device_memory,
   }
   void free_device(void* memory) { CHECK(cudaFree(memory)); });
 
+const std::string pageable_in_words = "pageable host memory", pinned_in_words = "pinned host memory",
+                  registered_in_words = "registered host memory", managed_in_words = "managed memory",
+                  device_in_words = "device memory";
+
 constexpr auto has_pageable = nullptr, has_pinned = nullptr, has_device = nullptr;
 void has_registered() { skip_unless(attribute(cudaDevAttrHostRegisterSupported), "needs cudaHostRegister"); }
 void has_managed() { skip_unless(attribute(cudaDevAttrManagedMemory), "needs managed memory"); }
@@ -105,16 +109,16 @@ void declare_start(Case& anomaly) {
 void declare_launches(Case& anomaly) {
   COST(anomaly, "launch", "cudaLaunchKernel", {
     while (keep_timing()) TIMED(empty<<<1, 1>>>());
-  }).uses(empty_kernel);
+  }).uses(empty_kernel).in_detail("in the default stream");
   COST(anomaly, "launch-in-stream", "cudaLaunchKernel", {
     cudaStream_t stream;
     CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     while (keep_timing()) TIMED(empty<<<1, 1, 0, stream>>>());
     CHECK(cudaStreamDestroy(stream));
-  }).uses(empty_kernel);
+  }).uses(empty_kernel).in_detail("in a non-blocking stream");
   COST(anomaly, "launch-2k-arguments", "cudaLaunchKernel", {
     while (keep_timing()) TIMED(wide<<<1, 1>>>(Arguments{}));
-  }).uses(wide_kernel);
+  }).uses(wide_kernel).in_detail("with 2 KiB of arguments");
   COST(anomaly, "launch-driver-api", "cuLaunchKernel", {
     const auto launch = DRIVER(cuLaunchKernel);
     cudaFunction_t kernel;
@@ -210,12 +214,20 @@ void declare_events_and_streams(Case& anomaly) {
     free_##kind(other);                                  \
   }).uses(kind##_memory).needs(has_##kind)
 
+std::string size_in_words(int bytes) {
+  return bytes < MiB ? std::to_string(bytes) + " bytes" : std::to_string(bytes / MiB) + " MiB";
+}
+
 // CUDA copies memory that is not pinned through a buffer of its own, with the CPU.
 #define COPY_COSTS(kind, size_name, size, mostly_cpu)                                             \
   TRANSFER_COST("h2d-" size_name "-" #kind, "cudaMemcpy", kind, size,                             \
-                cudaMemcpy(gpu, other, bytes, cudaMemcpyHostToDevice)).bound_by_host_memory(mostly_cpu); \
+                cudaMemcpy(gpu, other, bytes, cudaMemcpyHostToDevice))                            \
+      .bound_by_host_memory(mostly_cpu)                                                           \
+      .in_detail("of " + size_in_words(size) + " from " + kind##_in_words + " to the device");     \
   TRANSFER_COST("d2h-" size_name "-" #kind, "cudaMemcpy", kind, size,                             \
-                cudaMemcpy(other, gpu, bytes, cudaMemcpyDeviceToHost)).bound_by_host_memory(mostly_cpu)
+                cudaMemcpy(other, gpu, bytes, cudaMemcpyDeviceToHost))                            \
+      .bound_by_host_memory(mostly_cpu)                                                           \
+      .in_detail("of " + size_in_words(size) + " from the device to " + kind##_in_words)
 
 #define MEMSET_COST(name, size)                          \
   COST(anomaly, name, "cudaMemsetAsync, cudaStreamSynchronize", { \
@@ -224,7 +236,7 @@ void declare_events_and_streams(Case& anomaly) {
     CHECK(cudaMalloc(&gpu, bytes));                      \
     while (keep_timing()) TIMED(CHECK(cudaMemsetAsync(gpu, 1, bytes)); CHECK(cudaStreamSynchronize(nullptr))); \
     CHECK(cudaFree(gpu));                                \
-  })
+  }).in_detail("for " + size_in_words(size))
 
 void declare_copies(Case& anomaly) {
   COPY_COSTS(pageable, "small", 256, false);
@@ -236,11 +248,14 @@ void declare_copies(Case& anomaly) {
   COPY_COSTS(registered, "large", 4 << 20, false);
   COPY_COSTS(managed, "large", 4 << 20, true);
   TRANSFER_COST("h2d-async", "cudaMemcpyAsync", pinned, 256,
-                cudaMemcpyAsync(gpu, other, bytes, cudaMemcpyHostToDevice));
+                cudaMemcpyAsync(gpu, other, bytes, cudaMemcpyHostToDevice))
+      .in_detail("from pinned host memory to the device");
   TRANSFER_COST("d2h-async", "cudaMemcpyAsync", pinned, 256,
-                cudaMemcpyAsync(other, gpu, bytes, cudaMemcpyDeviceToHost));
+                cudaMemcpyAsync(other, gpu, bytes, cudaMemcpyDeviceToHost))
+      .in_detail("from the device to pinned host memory");
   TRANSFER_COST("d2d-async", "cudaMemcpyAsync", device, 256,
-                cudaMemcpyAsync(gpu, other, bytes, cudaMemcpyDeviceToDevice));
+                cudaMemcpyAsync(gpu, other, bytes, cudaMemcpyDeviceToDevice))
+      .in_detail("within the device");
   TRANSFER_COST("memset-async", "cudaMemsetAsync", device, 256, cudaMemsetAsync(other, 1, bytes));
   MEMSET_COST("memset-small", 256);
   MEMSET_COST("memset-large", 16 << 20);
@@ -273,7 +288,7 @@ void declare_allocations(Case& anomaly) {
       CHECK(cudaFree(memory));
     }
     CHECK(cudaFree(kept));
-  });
+  }).in_detail("of 256 bytes");
   ALLOCATION_COSTS("malloc", "cudaMalloc", cudaMalloc(&memory, 16 << 20),
                    "free", "cudaFree", cudaFree(memory), has_device);
   ALLOCATION_COSTS("malloc-async", "cudaMallocAsync", cudaMallocAsync(&memory, 1 << 20, nullptr),
@@ -327,7 +342,7 @@ void declare_allocations(Case& anomaly) {
     cudaPointerAttributes attributes;                                                            \
     while (keep_timing()) TIMED(CHECK(cudaPointerGetAttributes(&attributes, memory)));           \
     free_##kind(memory);                                                                         \
-  }).uses(kind##_memory).needs(has_##kind);                                                      \
+  }).uses(kind##_memory).needs(has_##kind).in_detail("on " + kind##_in_words);                  \
   COST(anomaly, "pointer-attribute-" #kind, "cuPointerGetAttribute", {                           \
     const auto get = DRIVER(cuPointerGetAttribute);                                              \
     void* memory = allocate_##kind(4096);                                                        \
@@ -337,7 +352,7 @@ void declare_allocations(Case& anomaly) {
     while (keep_timing()) TIMED(status = get(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address)); \
     if (status != CUDA_ERROR_INVALID_VALUE) CHECK(status);                                       \
     free_##kind(memory);                                                                         \
-  }).uses(kind##_memory).needs(has_##kind);                                                      \
+  }).uses(kind##_memory).needs(has_##kind).in_detail("on " + kind##_in_words);                  \
   COST(anomaly, "pointer-attributes-" #kind, "cuPointerGetAttributes", {                         \
     const auto get = DRIVER(cuPointerGetAttributes);                                             \
     void* memory = allocate_##kind(4096);                                                        \
@@ -349,7 +364,7 @@ void declare_allocations(Case& anomaly) {
     void* answers[] = {&type, &context, &managed};                                               \
     while (keep_timing()) TIMED(CHECK(get(3, asked, answers, address)));                         \
     free_##kind(memory);                                                                         \
-  }).uses(kind##_memory).needs(has_##kind)
+  }).uses(kind##_memory).needs(has_##kind).in_detail("on " + kind##_in_words)
 
 void declare_queries(Case& anomaly) {
   // NOLINTBEGIN(bugprone-multi-level-implicit-pointer-conversion): the driver takes void*
@@ -391,7 +406,7 @@ void declare_queries(Case& anomaly) {
     }                                                               \
     CHECK(cudaGraphExecDestroy(executable));                        \
     CHECK(cudaGraphDestroy(graph));                                 \
-  }).uses(empty_kernel).uses(graph_of_kernels)
+  }).uses(empty_kernel).uses(graph_of_kernels).in_detail(kernels == 1 ? "of one kernel" : "of " #kernels " kernels")
 
 void declare_graphs_and_modules(Case& anomaly) {
   COST(anomaly, "graph-capture", "cudaStreamBeginCapture, cudaStreamEndCapture", {

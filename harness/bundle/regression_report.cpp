@@ -19,8 +19,11 @@ double time_us(const Result& result) { return median(result.costs.at(0).samples)
 std::string title(const Result& before, const Result& after) {
   const Cost& cost = after.costs.at(0);
   const bool by_driver = before.driver() != after.driver() && !before.driver().empty();
-  return fmt::format("{} ({}) takes {} {}, and took {} {}", cost.call, cost.name,
-                     format_us(time_us(after)), by_driver ? "with driver " + after.driver() : "now",
+  // Several costs time the same call, so a title without the detail needs the cost's name.
+  const std::string call = cost.call_detail.empty() ? fmt::format("{} ({})", cost.call, cost.name)
+                                                    : cost.call_in_words();
+  return fmt::format("{} takes {} {}, and took {} {}", call, format_us(time_us(after)),
+                     by_driver ? "with driver " + after.driver() : "now",
                      format_us(time_us(before)),
                      by_driver ? "with " + before.driver() : "in the baseline");
 }
@@ -60,9 +63,9 @@ std::string report_markdown(const Regression& regression, const MinimalProgram& 
   const Cost& cost = after.costs.at(0);
   const double limit_us = std::stod(program.arguments.at(0));
   const std::string old_time = format_us(time_us(before));
-  std::string summary =
-      fmt::format("On {}, {} takes {} instead of {}, which is {}× as long", gpu_and_driver(after),
-                  cost.call, format_us(time_us(after)), old_time, format_number(change.median));
+  std::string summary = fmt::format(
+      "On {}, {} takes {} instead of {}, which is {}× as long", gpu_and_driver(after),
+      cost.call_in_words(), format_us(time_us(after)), old_time, format_number(change.median));
   if (std::isfinite(change.low) && std::isfinite(change.high)) {
     summary += fmt::format(" (99% interval: {} to {})", format_number(change.low),
                            format_number(change.high));

@@ -45,6 +45,12 @@ struct Cost {
     return *this;
   }
 
+  // What the call is given, in words that follow its name: "on pageable host memory".
+  Cost& in_detail(std::string words) {
+    call_detail = std::move(words);
+    return *this;
+  }
+
   // For what a process can do only once, such as starting CUDA. It needs no loop, and it runs
   // before the harness creates a context, so declare it before the other costs.
   Cost& at_start() {
@@ -77,6 +83,7 @@ struct Cost {
   void (*prerequisite)() = nullptr;
   bool before_context = false, host_memory_bound = false;
   int version = 1;
+  std::string call_detail{};
 };
 
 // The times of the cost that is running.

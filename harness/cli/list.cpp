@@ -58,7 +58,7 @@ std::string listing_text(const CaseProgram& program, const Terminal& terminal) {
                 experiment.claim +
                     (experiment.on_request ? " (runs only when named, or with --thorough)" : ""));
   }
-  for (const Cost& cost : program.costs) out += item('/' + cost.name, cost.call);
+  for (const Cost& cost : program.costs) out += item('/' + cost.name, cost.call_in_words());
   for (const Parameter& parameter : program.parameters) {
     out += item(fmt::format("--set {}={}", parameter.name, parameter.value),
                 fmt::format("{} ({} to {})", parameter.meaning, parameter.min, parameter.max));

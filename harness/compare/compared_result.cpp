@@ -89,6 +89,7 @@ ComparedExperiment compared_experiment(const Case& anomaly, const Experiment& ex
 
 ComparedCost compared_cost(const Cost& cost) {
   ComparedCost compared{cost.path(), cost.call, cost.version, cost.host_memory_bound};
+  compared.call_in_words = cost.call_in_words();
   if (!cost.error.empty()) {
     compared.unmeasured = "error: " + cost.error;
   } else if (!cost.disturbed.empty()) {

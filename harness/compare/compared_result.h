@@ -63,6 +63,7 @@ struct ComparedCost {
   // Of each run that the samples came from. Only a baseline has several.
   std::vector<double> run_medians;
   std::vector<std::vector<double>> older_runs;  // their samples, until a baseline pools them
+  std::string call_in_words;
 };
 
 // The facts about a machine that can change a measurement, by their key in a result's context.

@@ -51,13 +51,13 @@ std::string costs_in_full(const std::vector<Cost>& costs, const Terminal& termin
   std::string notes;
   for (const Cost& cost : costs) {
     if (cost.samples.empty()) {
-      table.add_row({cost.name, median_cost_text(cost), "", "", "0", cost.call});
+      table.add_row({cost.name, median_cost_text(cost), "", "", "0", cost.call_in_words()});
       notes += wrap(cost.error + cost.skipped, terminal.width, printable(cost.name) + ": ");
       continue;
     }
     const auto [fastest, slowest] = std::minmax_element(cost.samples.begin(), cost.samples.end());
     table.add_row({cost.name, median_cost_text(cost), format_us(*fastest), format_us(*slowest),
-                   std::to_string(cost.samples.size()), cost.call});
+                   std::to_string(cost.samples.size()), cost.call_in_words()});
   }
   if (costs.size() == 1 && !costs[0].samples.empty()) {
     std::vector<std::string> samples(costs[0].samples.size());

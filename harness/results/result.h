@@ -142,9 +142,13 @@ struct Cost {
   std::vector<double> samples;  // microseconds, one for each process
   std::string skipped;          // why it has no samples
   std::string error;
-  std::string disturbed;  // why its samples are not compared
+  std::string disturbed;    // why its samples are not compared
+  std::string call_detail;  // words that follow the call's name, such as "on pinned host memory"
 
   [[nodiscard]] std::string path() const { return case_name + '/' + name; }
+  [[nodiscard]] std::string call_in_words() const {
+    return call_detail.empty() ? call : call + ' ' + call_detail;
+  }
 };
 
 struct Result {

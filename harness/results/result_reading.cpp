@@ -130,6 +130,7 @@ static void read(const JsonReader& from, Cost& to) {
   read(from.at("name"), to.name);
   from.get("version", to.version);
   from.get("call", to.call);
+  from.get("call_detail", to.call_detail);
   from.get("code", to.code);
   from.get("declarations", to.declarations);
   from.get("timed", to.timed);

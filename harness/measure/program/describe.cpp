@@ -62,6 +62,7 @@ Json describe_costs(const quirk::Case& anomaly) {
     costs.push_back({{"name", cost.name},
                      {"version", cost.version},
                      {"call", cost.call},
+                     {"call_detail", cost.call_detail},
                      {"code", cost.code},
                      {"declarations", cost.declarations},
                      {"at_start", cost.before_context},

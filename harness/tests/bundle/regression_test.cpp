@@ -36,6 +36,13 @@ TEST_F(RegressionTest, StatesBothDriversBothTimesAndTheChange) {
   EXPECT_THAT(bundled("result.json", "widget-poke"), Not(HasSubstr("stall")));
 }
 
+TEST_F(RegressionTest, SaysInWordsWhatTheCallIsGiven) {
+  result_.costs[0].call_detail = "on pageable memory";
+  bundle_cost();
+  EXPECT_THAT(bundled("REPORT.md", "widget-poke"),
+              testing::StartsWith("# widgetPoke on pageable memory takes 211 µs with driver"));
+}
+
 TEST_F(RegressionTest, ProgramExitsWithOneAboveItsLimit) {
   if (!can_build()) GTEST_SKIP() << "needs GCC or Clang";
   bundle_cost();

@@ -40,6 +40,13 @@ TEST_F(CostGate, FailsOnASlowerCallAndNamesItInEveryFormat) {
   EXPECT_EQ(gate(after, {"--margin", "nan"}).exit.status, 2);
 }
 
+TEST_F(CostGate, SaysWhatTheSlowerCallIsGivenAndKeepsItsNameInJson) {
+  Result after = with_costs({{0, 1.5}});
+  after.costs[0].call_detail = "on pinned memory";
+  EXPECT_THAT(gate(after).output, ContainsRegex("got worse: cudaCall[0-9]* on pinned memory "));
+  EXPECT_EQ(first_cost(after)["call"], after.costs[0].call);
+}
+
 TEST_F(CostGate, ListsWhatStaysWithinTheMargins) {
   before = with_costs({{2, 0.1}});
   const os::Completed run = gate(with_costs({{0, 1.2}, {1, 0.5}, {2, 0.2}, {3, 1.1}}));

@@ -204,7 +204,7 @@ void costs(Case& anomaly) {
     const bool slower = !variable("FAKE_SLOWER").empty() ||
                         variable("LD_LIBRARY_PATH").find("/slower") != std::string::npos;
     repetitions.add(near(slower ? 4 : 2), "fakeCall()");
-  });
+  }).in_detail("on fake memory");
   COST(anomaly, "fragile", "fakeFragile", {
     if (variable("FAKE_FRAGILE") == "crash") std::abort();
     require(variable("FAKE_FRAGILE") != "error", "a wrong answer");
