@@ -128,7 +128,7 @@ Difference CostChange::as_difference() const {
                         : trend == CostTrend::slower ? Change::worse
                                                      : Change::better;
   return {cost, nullptr, nullptr, change,
-          fmt::format("{} {} → {}, {}{}", after->call_in_words, format_us(before_us),
+          fmt::format("{}, {} → {}, {}{}", after->call_in_words, format_us(before_us),
                       format_us(after_us), time_ratio_text(*times),
                       change == Change::same && trend != CostTrend::same
                           ? std::string(", ") + name_of(trend)

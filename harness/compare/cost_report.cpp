@@ -62,6 +62,7 @@ Cell trend_cell(const CostCheck& check) {
   return cell;
 }
 
+// What a pass is worth: the slowdowns that this comparison would have seen.
 std::string sensitivity_text(const std::vector<CostCheck>& checks) {
   std::vector<double> detectable, drifts;
   for (const CostCheck& check : checks) {
@@ -73,36 +74,40 @@ std::string sensitivity_text(const std::vector<CostCheck>& checks) {
   std::sort(detectable.begin(), detectable.end());
   const double half = detectable[(detectable.size() - 1) / 2];
   const double most = detectable[detectable.size() - 1 - detectable.size() / 10];
-  if (!std::isfinite(most)) return " There are too few samples to be sure of any change.";
+  if (!std::isfinite(most)) return "There are too few samples to be sure of any change.";
   const auto percent = [](double ratio) {
     return fmt::format("{:.0f}%", std::ceil(100 * (ratio - 1)));
   };
   std::string text =
       detectable.size() < 10
-          ? fmt::format(" This comparison can detect a slowdown of {}.", percent(most))
+          ? fmt::format("This comparison can detect a slowdown of {}.", percent(most))
           : fmt::format(
-                " This comparison can detect a slowdown of {} in half of the costs, and of {} in "
+                "This comparison can detect a slowdown of {} in half of the costs, and of {} in "
                 "nine out of ten.",
                 percent(half), percent(most));
   if (const double drift = median(drifts); drift > 1) {
     text += fmt::format(
-        " It allows {:.0f}% for drift, since a host's speed changes between runs. More baseline "
-        "runs, or `run --versus-driver`, would detect smaller changes.",
+        " Smaller changes do not count, because the host's own speed can drift by about {:.0f}% "
+        "between two runs. To detect them, add more baseline runs, or use `run --versus-driver`.",
         100 * (drift - 1));
   }
   return text;
 }
 
 std::string cost_tally_text(const std::vector<CostCheck>& checks) {
-  std::map<std::pair<CostTrend, bool>, std::size_t> counts;
+  std::map<CostTrend, std::size_t> counts;
+  std::size_t within_drift = 0;
   for (const CostCheck& check : checks)
-    ++counts[{check.cost.trend, has_moved(check.cost) && !check.cost.is_sure}];
+    ++(has_moved(check.cost) && !check.cost.is_sure ? within_drift : counts[check.cost.trend]);
   std::vector<std::string> parts;
-  parts.reserve(counts.size());
-  for (const auto& [kind, count] : counts) {
-    parts.push_back(
-        fmt::format("{} {}{}", count, name_of(kind.first), kind.second ? " within drift" : ""));
-  }
+  const auto add = [&](std::size_t count, const char* words) {
+    if (count > 0) parts.push_back(fmt::format("{} {}", count, words));
+  };
+  for (const CostTrend trend : {CostTrend::slower, CostTrend::faster, CostTrend::same})
+    add(counts[trend], name_of(trend));
+  add(within_drift, "within the host's drift");
+  add(counts[CostTrend::too_noisy], "too noisy to rule out a regression");
+  add(counts[CostTrend::not_comparable], name_of(CostTrend::not_comparable));
   return "Costs: " + join(parts, ", ") + '.';
 }
 
@@ -159,7 +164,9 @@ void add_cost_changes(Document& document, const std::vector<CostCheck>& checks,
                                ? fmt::format(" {} lists the smaller changes too.", kListAll)
                                : "";
   if (!grid.rows.empty()) document.blocks.emplace_back(std::move(grid));
-  document.blocks.emplace_back(Cell(cost_tally_text(checks) + rest + sensitivity_text(checks)));
+  document.blocks.emplace_back(Cell(cost_tally_text(checks) + rest));
+  if (std::string sensitivity = sensitivity_text(checks); !sensitivity.empty())
+    document.blocks.emplace_back(Cell(std::move(sensitivity)));
 }
 
 void add_shift(Document& document, const ShiftCheck& check, const std::string& old_name) {

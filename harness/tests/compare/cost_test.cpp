@@ -55,6 +55,8 @@ TEST_F(CostGate, ListsWhatStaysWithinTheMargins) {
                           "calls/2 .* slower, by under", "calls/3 .* slower, within drift"}) {
     EXPECT_THAT(run.output, ContainsRegex(row));
   }
+  EXPECT_THAT(run.output,
+              HasSubstr("Costs: 2 slower, 1 faster, 8 same, 1 within the host's drift."));
   EXPECT_THAT(run.output, HasSubstr("in half of the costs"));
 }
 
