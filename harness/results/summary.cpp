@@ -108,6 +108,9 @@ class SummaryPage {
   [[nodiscard]] std::string row_text(const RankedExperiment& row, bool has_cure_column) const {
     const std::string impact = impact_text(*row.experiment), cure = best_cure_text(*row.experiment);
     std::string below = detail(what_happens_text(*row.experiment));
+    // The headings of the other sections say this.
+    if (row.section == Section::wrong_data && is_documented_trap(*row.experiment))
+      below += detail("CUDA documents this: it is a trap to avoid, and not a bug.");
     const auto departure = departures_.by_experiment.find(row.path);
     if (departure != departures_.by_experiment.end())
       below += detail("It is " + departure->second + '.');

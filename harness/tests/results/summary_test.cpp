@@ -37,6 +37,15 @@ warning: this run did not finish
 )");
 }
 
+TEST_F(SummaryText, SaysWhetherCudaDocumentsWrongData) {
+  crowded.threshold.counts_violations = true;
+  EXPECT_THAT(summary_text(result, {false, 100}),
+              testing::AllOf(HasSubstr("Wrong data"), testing::Not(HasSubstr("CUDA documents"))));
+  crowded.documented = Documented::yes;
+  crowded.documented_in_part.clear();
+  EXPECT_THAT(summary_text(result, {false, 100}), HasSubstr("CUDA documents this"));
+}
+
 TEST_F(SummaryText, RanksByKindAndThenByCostAndNotByRatio) {
   const Experiment model = crowded;
   std::vector<Experiment>& experiments = result.cases[0].experiments;
