@@ -41,7 +41,7 @@ ExitCode merge_folder(const std::filesystem::path& folder, const std::filesystem
   names.reserve(merged.cases.size());
   for (const Case& measured : merged.cases) names.push_back(measured.name);
   const ExitCode gated = gate.check({merged}, names);
-  print_brief_answers({report.answer()});
+  if (has_experiments(merged)) print_brief_answers({report.answer()});
   return gated;
 }
 

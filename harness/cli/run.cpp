@@ -157,7 +157,9 @@ ExitCode run_cases(const RunOptions& options, RunGate& gate) {
     for (std::vector<ResultOutput>& of_gpu : files)
       of_gpu[0].admit_to_baseline(gate.why_no_baseline());
   }
-  if (gate.is_active() || gpus.size() > 1) print_brief_answers(answers);
+  // Costs alone cannot say what is normal, and saying so would bury the gate's answer.
+  if ((gate.is_active() || gpus.size() > 1) && std::ranges::any_of(results, has_experiments))
+    print_brief_answers(answers);
   if (gated != ExitCode::done) return gated;
   if (!measured_all && variation)
     throw std::runtime_error("some measurements failed; `cuquirks show` names them");

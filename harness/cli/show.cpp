@@ -19,8 +19,23 @@ struct ShowOptions {
   std::string result, selected, trace;
 };
 
+// `bundle` and `run` take the case first, so people type it first here too.
+Result read_shown_result(const ShowOptions& options) {
+  try {
+    return read_result(path_from_utf8(options.result));
+  } catch (const InputError& error) {
+    std::error_code ignored;
+    if (options.result.ends_with(".json") ||
+        std::filesystem::exists(path_from_utf8(options.result), ignored))
+      throw;
+    throw InputError(fmt::format(
+        "{}. The result comes first, and then the case: `cuquirks show RESULT.json CASE`",
+        error.what()));
+  }
+}
+
 ExitCode show_result(const ShowOptions& options) {
-  const Result result = read_result(path_from_utf8(options.result));
+  const Result result = read_shown_result(options);
   if (options.selected.empty()) {
     const ResultReport report(result, installed_references());
     report.print_table();

@@ -101,6 +101,11 @@ const Case& Result::find_case(const std::string& name) const {
   throw InputError("this result has no case '" + name + "'." + suggest_nearest(name, names));
 }
 
+bool has_experiments(const Result& result) {
+  return std::any_of(result.cases.begin(), result.cases.end(),
+                     [](const Case& anomaly) { return !anomaly.experiments.empty(); });
+}
+
 bool has_errors(const Result& result) {
   for (const Case& anomaly : result.cases) {
     for (const Experiment& experiment : anomaly.experiments) {

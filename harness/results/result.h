@@ -166,6 +166,7 @@ struct Result {
 };
 
 bool has_errors(const Result& result);
+bool has_experiments(const Result& result);
 
 // "CASE/EXPERIMENT" as its two parts; the second is empty for "CASE".
 std::pair<std::string, std::string> split_selection(const std::string& name);

@@ -101,7 +101,7 @@ TEST_F(BundleTest, OffersNoProfilerForAnExperimentThatIsOne) {
   EXPECT_THAT(bundled("REPORT.md"), HasSubstr("nsys profile"));
   stall().attaches_cupti = true;
   bundle({"widget/stall"});
-  EXPECT_THAT(bundled("REPORT.md"), Not(HasSubstr("nsys profile")));
+  EXPECT_THAT(bundled("REPORT.md", "widget-stall-2"), Not(HasSubstr("nsys profile")));
 }
 
 TEST_F(BundleTest, SaysWhatTheSweptParameterMeans) {

@@ -95,6 +95,7 @@ TEST_F(Command, RunShowsProgressThenTheTableThatShowRepeats) {
   EXPECT_THAT(command({"show", out, "fake-planted"}).output, HasSubstr("It was planted."));
   expect_refusal({"show", out, "fake-plant"}, "Did you mean 'fake-planted'?");
   expect_refusal({"show", path("none.json")}, "none.json: no such file");
+  expect_refusal({"show", "fake-planted", out}, "The result comes first, and then the case");
 }
 
 TEST_F(Command, TheResultDescribesTheRunButNotItsOwner) {
@@ -164,6 +165,12 @@ TEST_F(Command, MergeJoinsTheRunsOfSingleCases) {
 
   std::filesystem::copy_file(path("parts/cures.json"), path("parts/again.json"));
   expect_refusal(merge, "fake-cures");
+}
+
+TEST_F(Command, BundleWithoutAGpuSaysHowToUseAnEarlierRun) {
+  const os::Completed bundled = command({"bundle", "fake-planted"}, {{"MOCK_GPUS", "0"}});
+  EXPECT_EQ(bundled.exit.status, 77);
+  EXPECT_THAT(bundled.output, HasSubstr("add --result"));
 }
 
 TEST_F(Command, EveryCommandsHelpHasExamplesThatUseItsOptionsAndNoParserJargon) {
@@ -250,6 +257,12 @@ TEST_F(WithReference, AGatedRunEndsWithBothAnswers) {
                          3),
               AllOf(HasSubstr("Is this machine normal? Yes"), HasSubstr("fake-costs/call"),
                     HasSubstr("The gate fails")));
+}
+
+TEST_F(WithReference, AGatedRunOfCostsAloneEndsWithTheGate) {
+  EXPECT_THAT(
+      last_lines(run_arguments({"fake-costs/call", "--quick", "--versus", "FAKE_SLOWER=1"}), 3),
+      AllOf(HasSubstr("The gate fails"), Not(HasSubstr("normal?"))));
 }
 
 }  // namespace
