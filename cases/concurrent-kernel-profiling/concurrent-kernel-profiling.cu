@@ -12,7 +12,7 @@ using namespace quirk;
 
 Param signal_length{"signal_length", MiB, KiB, 16 * MiB, "points in the convolved signal"};
 Param blocks{"blocks", MiB, KiB, 16 * MiB, "blocks in the kernel of short blocks"};
-Param block_threads{"block_threads", 1024, 32, 1024, "threads in each of those blocks"};
+Param block_threads{"block_threads", 1024, 32, 1024, "threads in each short block"};
 Param kernel_us{"kernel_us", 1000, 100, 100000, "length of two kernels that could overlap"};
 
 // It is paid once, beside about 10 ms for attaching. The reported cost was 85 ms.

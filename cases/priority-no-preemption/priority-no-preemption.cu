@@ -7,7 +7,7 @@
 using namespace quirk;
 
 Param kernel_us{"kernel_us", 1000, 500, 100000, "length of the low-priority kernel"};
-Param spare_blocks{"spare_blocks", 0, 0, 1024, "blocks for which that kernel leaves room"};
+Param spare_blocks{"spare_blocks", 0, 0, 1024, "blocks that fit beside the low-priority kernel"};
 
 // It divides the number of threads that an SM holds on every GPU, so no room is left over.
 constexpr int block_threads = 512;

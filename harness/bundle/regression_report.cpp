@@ -72,6 +72,7 @@ std::string report_markdown(const Regression& regression, const MinimalProgram& 
   }
   summary += ". Each time is the median over separate processes, by the host's clock.";
   if (is_paired) summary += " The processes of the two runs took turns on one machine.";
+  summary += fmt::format(" The attached results call this cost {}.", cost.path());
   const std::string timed = cost.timed.empty() ? ""
                                                : "This statement is timed. The function `measure` "
                                                  "in the program below sets up its arguments.\n\n" +

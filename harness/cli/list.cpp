@@ -32,7 +32,8 @@ Json listing_json(const CaseProgram& program) {
                                      {"arms", arms}});
   }
   for (const Cost& cost : program.costs) {
-    listed["costs"].push_back({{"name", cost.name}, {"call", cost.call}});
+    listed["costs"].push_back(
+        {{"name", cost.name}, {"call", cost.call}, {"call_detail", cost.call_detail}});
   }
   for (const Parameter& parameter : program.parameters) {
     listed["parameters"].push_back({{"name", parameter.name},

@@ -87,8 +87,8 @@ std::string sensitivity_text(const std::vector<CostCheck>& checks) {
                 percent(half), percent(most));
   if (const double drift = median(drifts); drift > 1) {
     text += fmt::format(
-        " Smaller changes do not count, because the host's own speed can drift by about {:.0f}% "
-        "between two runs. To detect them, add more baseline runs, or use `run --versus-driver`.",
+        " That includes an allowance of {:.0f}%, since a host's speed drifts between runs. To "
+        "detect smaller changes, add more baseline runs, or use `run --versus-driver`.",
         100 * (drift - 1));
   }
   return text;
@@ -106,9 +106,11 @@ std::string cost_tally_text(const std::vector<CostCheck>& checks) {
   for (const CostTrend trend : {CostTrend::slower, CostTrend::faster, CostTrend::same})
     add(counts[trend], name_of(trend));
   add(within_drift, "within the host's drift");
-  add(counts[CostTrend::too_noisy], "too noisy to rule out a regression");
-  add(counts[CostTrend::not_comparable], name_of(CostTrend::not_comparable));
-  return "Costs: " + join(parts, ", ") + '.';
+  for (const CostTrend trend : {CostTrend::too_noisy, CostTrend::not_comparable})
+    add(counts[trend], name_of(trend));
+  return "Costs: " + join(parts, ", ") + '.' +
+         (counts[CostTrend::too_noisy] > 0 ? " A noisy cost passes, but could hide a regression."
+                                           : "");
 }
 
 // One sentence takes the place of a row for every cost.

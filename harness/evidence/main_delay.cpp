@@ -17,6 +17,7 @@ using trace::kNoEvent;
 constexpr double kFairShare = 0.2;    // below this it is no candidate
 constexpr double kMainShare = 0.5;    // below this it ranks behind any delay that explains more
 constexpr double kWholeShare = 0.75;  // below this the sentence states the share
+constexpr double kMostShare = 1.5;    // above this a total is not what the sample timed
 // How far the GPU's clock may be from the host's.
 constexpr trace::Nanoseconds kClockSlack = 5000;
 
@@ -127,11 +128,12 @@ class WaitExplainer {
     return clause;
   }
 
-  // "; the downloads of 7 streams shared 4 channels", or nothing if the stall was not in a channel
-  // or there was one for each stream. Copies in the other direction have channels of their own.
+  // "; the downloads of 7 streams shared 4 channels", for the stalls that come of too few
+  // channels. Copies in the other direction have channels of their own.
   [[nodiscard]] std::string shared_channels(const diagnose::Stall& stall) const {
+    const std::string_view anomaly = stall.anomaly->case_name;
+    if (anomaly != "d2h-fifo-stall" && anomaly != "stream-false-dependency") return "";
     const trace::Event& victim = at(stall.victim);
-    if (victim.channel == trace::kUnknown || victim.channel != at(stall.culprit).channel) return "";
     std::set<std::int64_t> streams, channels;
     for (const trace::EventIndex i : events_) {
       const trace::Event& work = at(i);
@@ -311,7 +313,7 @@ std::optional<std::string> find_repeated_call(const AnalysedArm& arm, const Anal
     const Delay usual = found != control.delays.end() ? found->second : Delay();
     const double share = static_cast<double>(total(mean) - total(usual)) / 1e3 /
                          (arm.traced.sample - control.traced.sample);
-    if (mean.count < 2 * usual.count || share < best_share) continue;
+    if (mean.count < 2 * usual.count || share < best_share || share > kMostShare) continue;
     best_share = share;
     text = fmt::format("{} was made {} ({} in the control), and took {} in all", kind.operation,
                        times_text(mean.count), times_text(usual.count), time_text(total(mean)));

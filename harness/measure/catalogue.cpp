@@ -111,7 +111,9 @@ void apply_setting(std::vector<CaseProgram>& programs, const std::string& settin
       const int value = parse_setting(setting.substr(equals + 1), parameter, program.declared.name);
       for (Experiment& experiment : program.declared.experiments) {
         experiment.parameters[key] = value;
-        if (experiment.swept_parameter == key) experiment.swept_parameter.clear();
+        if (experiment.swept_parameter != key) continue;
+        experiment.swept_parameter.clear();
+        experiment.swept_meaning.clear();
       }
     }
   }

@@ -117,6 +117,7 @@ TEST_F(EvidenceTest, NamesACallThatIsNoSlowerButIsMadeManyTimes) {
   add("a", {"quiet", "pieces"});
   add("b", {"quiet", "pieces-and-more"});
   add("c", {"quiet", "pieces-averaged"});
+  add("d", {"quiet", "pieces-overshoot"});
   const Json& evidence = gather();
   EXPECT_EQ(evidence.at("sentence"),
             "The call cudaMemcpyAsync was made 200 times (once in the control), and took 400 µs in "
@@ -126,6 +127,14 @@ TEST_F(EvidenceTest, NamesACallThatIsNoSlowerButIsMadeManyTimes) {
               testing::EndsWith("in all; that is 41% of the difference."));
   EXPECT_THAT(case_.experiments[2].evidence.at("sentence").get<std::string>(),
               HasSubstr("but no single call"));
+  EXPECT_THAT(case_.experiments[3].evidence.at("sentence").get<std::string>(),
+              HasSubstr("but no single call"));
+}
+
+TEST_F(EvidenceTest, CountsChannelsOnlyWhereTheyAreTheCause) {
+  add("a", {"quiet", "behind-bulk"});
+  EXPECT_THAT(gather().at("sentence").get<std::string>(),
+              testing::EndsWith("behind stream 13's 64 MiB download."));
 }
 
 TEST_F(EvidenceTest, BlamesOnlyWhatWasTimed) {

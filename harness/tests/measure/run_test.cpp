@@ -51,6 +51,8 @@ TEST_F(Findings, ASweepFindsThePlantedOnsets) {
   EXPECT_EQ(cure_text(rising.arms.at(2)), "works, but the effect returns at ≥ 33 streams");
   EXPECT_EQ(best_cure_text(rising), "no-queue");
   EXPECT_THAT(output, AllOf(HasSubstr("≥ 7 streams"), HasSubstr("≤ 24 KiB")));
+  EXPECT_THAT(command({"show", out, "fake-sweep/rising"}).output,
+              HasSubstr("absent at 6 (streams: how many are parked)"));
 }
 
 TEST_F(Findings, SettingTheSweptParameterMeasuresThatValueAlone) {
@@ -58,6 +60,7 @@ TEST_F(Findings, SettingTheSweptParameterMeasuresThatValueAlone) {
   EXPECT_THAT(verdicts(), ElementsAre("fake-sweep/rising absent", "fake-sweep/falling present"));
   EXPECT_EQ(experiment("fake-sweep/falling").parameters.at("copy_bytes"), 24 << 10);
   EXPECT_FALSE(experiment("fake-sweep/falling").onset);
+  EXPECT_EQ(experiment("fake-sweep/falling").swept_meaning, "");
 }
 
 TEST_F(Findings, AnOrderingExperimentCountsViolations) {
@@ -74,6 +77,7 @@ TEST_F(Findings, ASlowExperimentRunsOnlyByNameOrUnderThorough) {
   run({"fake-order/lengthy"});
   EXPECT_THAT(verdicts(), testing::ElementsAre("fake-order/lengthy absent"));
   EXPECT_TRUE(experiment("fake-order/lengthy").on_request);
+  EXPECT_TRUE(experiment("fake-order/lengthy").attaches_cupti);
   run({"fake-order", "--thorough"});
   EXPECT_THAT(verdicts(), Contains("fake-order/lengthy absent"));
 }

@@ -56,6 +56,7 @@ double act_out(const std::string& arm, FakeSpool& spool, FakeSpool& helper) {
   }
   if (arm.starts_with("pieces")) {  // of which the sample may be the total, or not
     for (int i = 0; i < 200; ++i) spool.download(17, 4096, 3 * i, 3 * i + 3, 3 * i + 4);
+    if (arm == "pieces-overshoot") return 270;
     return arm == "pieces" ? 600 : arm == "pieces-and-more" ? 1000 : 60;
   }
   if (arm == "resident" || arm.starts_with("faults")) {
@@ -79,6 +80,11 @@ double act_out(const std::string& arm, FakeSpool& spool, FakeSpool& helper) {
     spool.download(15, 8192, 10, 3009, 3011);
     spool.download(17, 1 << 20, 200, 3012, 3036);
     return 3025;
+  }
+  if (arm == "behind-bulk") {  // the two copies share a channel, but the engine is the cause
+    spool.download(13, 64 << 20, 0, 5, 3005);
+    spool.download(17, 4096, 10, 3006, 3008);
+    return 2998;
   }
   if (arm == "uneven") {  // as if the sample were the median of this wait and shorter ones
     helper.kernel(13, 0, 5, 2000);

@@ -85,6 +85,7 @@ void order(Case& anomaly) {
       .provoked("racing", "", never);
   anomaly.experiment("lengthy", "", any_violation)
       .only_on_request()
+      .attaching_cupti()
       .control("ordered", "", never)
       .provoked("racing", "", never);
 }
