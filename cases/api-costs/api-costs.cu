@@ -334,15 +334,20 @@ void declare_allocations(Case& anomaly) {
   }).needs(has_virtual_memory);
 }
 
-// CUDA-aware MPI libraries and frameworks ask these of every buffer. cuPointerGetAttribute answers
-// "invalid value" for memory that CUDA does not know, which is how callers recognise it.
+const std::string who_asks_about_pointers =
+    "CUDA-aware MPI libraries and frameworks ask this of every buffer, to learn where it lies.";
+const std::string pageable_is_invalid =
+    " For pageable memory, the call returns CUDA_ERROR_INVALID_VALUE. That is the usual answer, by "
+    "which callers recognize such memory.";
+
 #define POINTER_COSTS(kind)                                                                      \
   COST(anomaly, "pointer-runtime-" #kind, "cudaPointerGetAttributes", {                          \
     void* memory = allocate_##kind(4096);                                                        \
     cudaPointerAttributes attributes;                                                            \
     while (keep_timing()) TIMED(CHECK(cudaPointerGetAttributes(&attributes, memory)));           \
     free_##kind(memory);                                                                         \
-  }).uses(kind##_memory).needs(has_##kind).in_detail("on " + kind##_in_words);                  \
+  }).uses(kind##_memory).needs(has_##kind).in_detail("on " + kind##_in_words)                   \
+      .explained(who_asks_about_pointers);                                                       \
   COST(anomaly, "pointer-attribute-" #kind, "cuPointerGetAttribute", {                           \
     const auto get = DRIVER(cuPointerGetAttribute);                                              \
     void* memory = allocate_##kind(4096);                                                        \
@@ -352,7 +357,8 @@ void declare_allocations(Case& anomaly) {
     while (keep_timing()) TIMED(status = get(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address)); \
     if (status != CUDA_ERROR_INVALID_VALUE) CHECK(status);                                       \
     free_##kind(memory);                                                                         \
-  }).uses(kind##_memory).needs(has_##kind).in_detail("on " + kind##_in_words);                  \
+  }).uses(kind##_memory).needs(has_##kind).in_detail("on " + kind##_in_words)                   \
+      .explained(who_asks_about_pointers + (std::string(#kind) == "pageable" ? pageable_is_invalid : "")); \
   COST(anomaly, "pointer-attributes-" #kind, "cuPointerGetAttributes", {                         \
     const auto get = DRIVER(cuPointerGetAttributes);                                             \
     void* memory = allocate_##kind(4096);                                                        \
@@ -364,7 +370,8 @@ void declare_allocations(Case& anomaly) {
     void* answers[] = {&type, &context, &managed};                                               \
     while (keep_timing()) TIMED(CHECK(get(3, asked, answers, address)));                         \
     free_##kind(memory);                                                                         \
-  }).uses(kind##_memory).needs(has_##kind).in_detail("on " + kind##_in_words)
+  }).uses(kind##_memory).needs(has_##kind).in_detail("on " + kind##_in_words)                   \
+      .explained(who_asks_about_pointers)
 
 void declare_queries(Case& anomaly) {
   // NOLINTBEGIN(bugprone-multi-level-implicit-pointer-conversion): the driver takes void*

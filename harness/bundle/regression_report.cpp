@@ -28,11 +28,12 @@ std::string title(const Result& before, const Result& after) {
                      by_driver ? "with " + before.driver() : "in the baseline");
 }
 
-// "5.21 µs (4.98 µs to 5.60 µs; above the limit in 0 of 24 processes)".
+// "5.21 µs (4.98 µs to 5.60 µs; above 7.30 µs in 0 of 24 processes)".
 std::string outcome(const Result& result, double limit_us) {
   const std::vector<double>& samples = result.costs.at(0).samples;
-  return fmt::format("{} ({} to {}; above the limit in {} of {})", format_us(time_us(result)),
+  return fmt::format("{} ({} to {}; above {} in {} of {})", format_us(time_us(result)),
                      format_us(std::ranges::min(samples)), format_us(std::ranges::max(samples)),
+                     format_us(limit_us),
                      std::ranges::count_if(samples, [&](double us) { return us > limit_us; }),
                      counted(samples.size(), "process", "processes"));
 }
@@ -86,7 +87,8 @@ std::string report_markdown(const Regression& regression, const MinimalProgram& 
   }
   return "# " + paragraph(title(before, after)) +
          (is_clear ? "" : "**The measured runs do not show a clear regression.**\n\n") +
-         paragraph(summary) + timed + "## Expected\n\n" + paragraph(expected) +
+         paragraph(summary) + (cost.explanation.empty() ? "" : paragraph(cost.explanation)) +
+         timed + "## Expected\n\n" + paragraph(expected) +
          drivers_section(is_clear ? regression_finding(before, after) : "", before,
                          outcome(before, limit_us), after, outcome(after, limit_us)) +
          "## Steps to reproduce\n\n" +

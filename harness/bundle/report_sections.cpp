@@ -138,7 +138,9 @@ std::string system_section(const Result& result, const Variables& environment) {
   }
   std::string text = "## System\n\n" + table(grid);
   if (result.driver() != result.fact("driver_version") && !result.fact("driver_version").empty()) {
-    text += "The user-mode driver (libcuda) and the kernel module are of different versions.\n\n";
+    text +=
+        "The user-mode driver (libcuda) and the kernel module are of different versions, as they "
+        "are with a CUDA forward compatibility package.\n\n";
   }
   for (const Json& warning : result.context.value("warnings", Json::array())) {
     if (warning.is_string()) text += paragraph("Caveat: " + warning.get<std::string>() + '.');

@@ -51,6 +51,12 @@ struct Cost {
     return *this;
   }
 
+  // Sentences for a bug report: who makes this call, and whatever would surprise its reader.
+  Cost& explained(std::string sentences) {
+    explanation = std::move(sentences);
+    return *this;
+  }
+
   // For what a process can do only once, such as starting CUDA. It needs no loop, and it runs
   // before the harness creates a context, so declare it before the other costs.
   Cost& at_start() {
@@ -83,7 +89,7 @@ struct Cost {
   void (*prerequisite)() = nullptr;
   bool before_context = false, host_memory_bound = false;
   int version = 1;
-  std::string call_detail{};
+  std::string call_detail{}, explanation{};
 };
 
 // The times of the cost that is running.

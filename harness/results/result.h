@@ -144,6 +144,7 @@ struct Cost {
   std::string error;
   std::string disturbed;    // why its samples are not compared
   std::string call_detail;  // words that follow the call's name, such as "on pinned host memory"
+  std::string explanation;  // for a bug report
 
   [[nodiscard]] std::string path() const { return case_name + '/' + name; }
   [[nodiscard]] std::string call_in_words() const {

@@ -131,6 +131,7 @@ static void read(const JsonReader& from, Cost& to) {
   from.get("version", to.version);
   from.get("call", to.call);
   from.get("call_detail", to.call_detail);
+  from.get("explanation", to.explanation);
   from.get("code", to.code);
   from.get("declarations", to.declarations);
   from.get("timed", to.timed);

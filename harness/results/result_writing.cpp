@@ -120,6 +120,7 @@ Json cost_json(const Cost& cost) {
   if (!cost.error.empty()) out["error"] = cost.error;
   if (!cost.disturbed.empty()) out["disturbed"] = cost.disturbed;
   if (!cost.call_detail.empty()) out["call_detail"] = cost.call_detail;
+  if (!cost.explanation.empty()) out["explanation"] = cost.explanation;
   out["timed"] = cost.timed;
   out["code"] = cost.code;
   if (!cost.declarations.empty()) out["declarations"] = cost.declarations;

@@ -63,6 +63,7 @@ Json describe_costs(const quirk::Case& anomaly) {
                      {"version", cost.version},
                      {"call", cost.call},
                      {"call_detail", cost.call_detail},
+                     {"explanation", cost.explanation},
                      {"code", cost.code},
                      {"declarations", cost.declarations},
                      {"at_start", cost.before_context},

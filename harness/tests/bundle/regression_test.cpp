@@ -26,8 +26,9 @@ TEST_F(RegressionTest, StatesBothDriversBothTimesAndTheChange) {
   for (const char* part :
        {"# widgetPoke (poke) takes 211 µs with driver 595.1, and took 2.11 µs with 580.2\n",
         "100× as long", "99% interval", "sets up its arguments.\n\n```cpp\npoke()\n```",
-        "Last known good driver: 580.2. First known bad driver: 595.1.", "in 0 of 12 processes",
-        "in 12 of 12 processes", "./minimal 21.1\n", "Everything else under System is the same"}) {
+        "Last known good driver: 580.2. First known bad driver: 595.1.",
+        "above 21.1 µs in 0 of 12 processes", "in 12 of 12 processes", "./minimal 21.1\n",
+        "Everything else under System is the same"}) {
     EXPECT_THAT(report, HasSubstr(part));
   }
   EXPECT_THAT(report, HasSubstr(bundled("minimal.cu", "widget-poke")));
@@ -38,7 +39,10 @@ TEST_F(RegressionTest, StatesBothDriversBothTimesAndTheChange) {
 
 TEST_F(RegressionTest, SaysInWordsWhatTheCallIsGiven) {
   result_.costs[0].call_detail = "on pageable memory";
+  result_.costs[0].explanation = "Every *widget* asks this.";
   bundle_cost();
+  EXPECT_THAT(bundled("REPORT.md", "widget-poke"),
+              HasSubstr("this cost widget/poke.\n\nEvery \\*widget\\* asks this.\n"));
   EXPECT_THAT(bundled("REPORT.md", "widget-poke"),
               testing::StartsWith("# widgetPoke on pageable memory takes 211 µs with driver"));
 }

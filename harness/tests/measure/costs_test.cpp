@@ -35,6 +35,7 @@ TEST_F(Costs, EachProcessGivesOneSampleAndTheCodeIsKept) {
   EXPECT_THAT(cost("timed").code, HasSubstr("while (keep_timing()) TIMED("));
   EXPECT_THAT(cost("timed").samples, Each(testing::Ge(0.1)));
   EXPECT_EQ(cost("call").call_in_words(), "fakeCall on fake memory");
+  EXPECT_EQ(cost("call").explanation, "Fakes make it.");
   EXPECT_THAT(output, HasSubstr("5 costs measured"));
   EXPECT_THAT(command({"show", out, "fake-costs/call"}).output, HasSubstr("Timed: fakeCall()"));
   EXPECT_THAT(command({"show", out, "fake-costs/cal"}).output, HasSubstr("Did you mean"));

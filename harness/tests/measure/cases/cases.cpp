@@ -201,11 +201,14 @@ void with_needs(Case& anomaly) {
 
 // FAKE_SLOWER, or a driver in a folder named "slower", doubles the first of these.
 void costs(Case& anomaly) {
-  COST(anomaly, "call", "fakeCall", {
-    const bool slower = !variable("FAKE_SLOWER").empty() ||
-                        variable("LD_LIBRARY_PATH").find("/slower") != std::string::npos;
-    repetitions.add(near(slower ? 4 : 2), "fakeCall()");
-  }).in_detail("on fake memory");
+  COST(anomaly, "call", "fakeCall",
+       {
+         const bool slower = !variable("FAKE_SLOWER").empty() ||
+                             variable("LD_LIBRARY_PATH").find("/slower") != std::string::npos;
+         repetitions.add(near(slower ? 4 : 2), "fakeCall()");
+       })
+      .in_detail("on fake memory")
+      .explained("Fakes make it.");
   COST(anomaly, "fragile", "fakeFragile", {
     if (variable("FAKE_FRAGILE") == "crash") std::abort();
     require(variable("FAKE_FRAGILE") != "error", "a wrong answer");
