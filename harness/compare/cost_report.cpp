@@ -80,16 +80,15 @@ std::string sensitivity_text(const std::vector<CostCheck>& checks) {
   };
   std::string text =
       detectable.size() < 10
-          ? fmt::format("This comparison can detect a slowdown of {}.", percent(most))
+          ? fmt::format("A slowdown of {} would be detected.", percent(most))
           : fmt::format(
-                "This comparison can detect a slowdown of {} in half of the costs, and of {} in "
+                "A slowdown of {} would be detected in half of the costs, and one of {} in "
                 "nine out of ten.",
                 percent(half), percent(most));
-  if (const double drift = median(drifts); drift > 1) {
-    text += fmt::format(
-        " That includes an allowance of {:.0f}%, since a host's speed drifts between runs. To "
-        "detect smaller changes, add more baseline runs, or use `run --versus-driver`.",
-        100 * (drift - 1));
+  if (median(drifts) > 1) {
+    text +=
+        " Smaller ones look like the host's drift between runs. To detect those, add more baseline "
+        "runs, or use `run --versus-driver`.";
   }
   return text;
 }

@@ -163,8 +163,10 @@ std::string answer_on_update(const Gate& gate, const GateCounts& counts,
     }
     if (2 * regressed > update.gpus.size()) {
       const bool only_costs = counts.slower_costs == counts.regressions;
-      return fmt::format("Driver {} is not a safe replacement for {}{}.", update.to, update.from,
-                         only_costs ? ", unless those calls do not matter to your programs" : "");
+      return fmt::format(
+          "{} {} is not a safe replacement for {}{}.",
+          fact_changed(update.gpus, "driver_version") ? "Driver" : "User-mode driver", update.to,
+          update.from, only_costs ? ", unless those calls do not matter to your programs" : "");
     }
     return fmt::format("Driver {} cannot be called safe yet: {} of the {} that got it {} worse.",
                        update.to, regressed, counted(update.gpus.size(), "GPU"),

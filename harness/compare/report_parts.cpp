@@ -74,9 +74,9 @@ void add_experiment_changes(Document& document, const std::vector<Check>& checks
     if (!folded.contains(check) && (length == Length::full || !is_dull)) add_change(grid, *check);
   }
   if (!grid.rows.empty()) document.blocks.emplace_back(std::move(grid));
-  document.blocks.emplace_back(Cell(
-      fmt::format("Experiments: {}. An experiment's time has to change by at least {}× to count.",
-                  tally_text({all.begin(), all.end()}), kTimeMargin)));
+  document.blocks.emplace_back(Cell(fmt::format(
+      "Experiments: {}. An experiment's time has to change by at least {}× and {} µs to count.",
+      tally_text({all.begin(), all.end()}), kTimeMargin, kTimeMarginUs)));
 }
 
 void mark_outcome(Cell& cell, GateOutcome outcome) {

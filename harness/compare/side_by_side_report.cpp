@@ -209,7 +209,7 @@ Cell differences_headline(const SideBySide& table, const std::string& subject) {
 void add_side_by_side(Document& document, const SideBySide& table,
                       const std::vector<std::string>& headings, Length length) {
   const char* const caveat =
-      " Overall speed mostly reflects the host and the driver, not the GPU's throughput.";
+      " Overall speed mostly measures CUDA calls on the host, not the GPU's throughput.";
   document.blocks.emplace_back(
       Cell(speeds_text(table, headings) + (table.speeds_differ() ? caveat : "")));
   SideBySideWriter writer(document, table, headings, length);
@@ -221,8 +221,9 @@ void add_side_by_side(Document& document, const SideBySide& table,
   writer.add_costs(Disagreement::times, "cost differs");
   writer.add_experiments(Disagreement::borderline, "verdict may differ by chance");
   if (table.count(Disagreement::borderline) > 0) {
-    document.blocks.emplace_back(Cell(
-        "Such an effect is near its threshold, or varies this much between runs of one machine."));
+    document.blocks.emplace_back(
+        Cell("Such an effect is near its threshold, or varies this much between runs of one "
+             "machine. Run it again to tell."));
   }
   writer.add_experiments(Disagreement::not_comparable, "not comparable on all");
   // That sentence says all that a row for each cost would.

@@ -85,12 +85,12 @@ std::string left_out_text(const Assessment& assessment) {
 
 std::string relative_times_text(const RelativeTimes& times) {
   return fmt::format(
-      "Calls typically take {:.2f}× as long as on the reference{}. Times differ between healthy "
-      "hosts.",
+      "Calls typically take {:.2f}× as long as on the reference. Times differ between healthy "
+      "hosts{}.",
       times.typical,
-      times.slowest_cost.empty()
-          ? ""
-          : fmt::format(", and {} takes {}×", times.slowest_cost, format_number(times.slowest)));
+      times.slowest_cost.empty() ? ""
+                                 : fmt::format(", but {} stands out: it takes {}× as long",
+                                               times.slowest_cost, format_number(times.slowest)));
 }
 
 std::size_t count_left_out(const Assessment& assessment, LeftOut why) {

@@ -21,9 +21,11 @@ std::string impact_text(const Experiment& experiment) {
   if (experiment.threshold.counts_violations) return violations_text(experiment);
   if (waits_for_whole_kernel(experiment)) return "waits for the whole kernel";
   // Two close times hide how much is lost, and a large ratio would only distract from the times.
-  const double ratio = experiment.ratio.value_or(Interval()).median;
-  return medians_text(experiment) +
-         (ratio > 1 && ratio < 2 ? fmt::format(" (+{:.0f}%)", 100 * (ratio - 1)) : "");
+  const std::string medians = medians_text(experiment);
+  if (medians.empty()) return "";
+  const double ratio = median(experiment.arm(Role::provoked)->samples) /
+                       median(experiment.arm(Role::control)->samples);
+  return medians + (ratio > 1 && ratio < 2 ? fmt::format(" (+{:.0f}%)", 100 * (ratio - 1)) : "");
 }
 
 std::string what_happens_text(const Experiment& experiment) {

@@ -61,7 +61,7 @@ def draw(contents: PlotContents, most: int | None = None) -> Canvas:
     rows = _largest(contents.changes, most)
     subtitle = headlines.speed_sentence(contents)
     if len(rows) < len(contents.changes):
-        subtitle += f" These are the {len(rows)} clearest changes of {len(contents.changes)}."
+        subtitle += f" These {len(rows)} of the {len(contents.changes)} times differ most clearly."
     gpus = " and ".join(dict.fromkeys(machine.gpu for machine in contents.machines))
     parts.heading(canvas, gpus, headlines.changes_title(contents), subtitle.strip())
     scale = _scale(rows, contents.margin)

@@ -14,7 +14,7 @@ DISAGREEMENTS = {
     "verdict": "The verdict differs",
     "onset": "The onset differs",
     "times": "The times or the cures differ",
-    "borderline": "The verdict may differ by chance: the effect is small or unsteady",
+    "borderline": "The verdict may differ by chance: it is near its threshold or varies by run",
     "not comparable": "Not comparable on every machine",
     "none": "No clear difference",
 }
@@ -112,7 +112,7 @@ def speed_sentence(contents: PlotContents) -> str:
 
 
 def speed_caveat(contents: PlotContents) -> str:
-    caveat = " Overall speed mostly reflects the host and the driver, not the GPU's throughput."
+    caveat = " Overall speed mostly measures CUDA calls on the host, not the GPU's throughput."
     return caveat * contents.speeds_differ
 
 
@@ -134,10 +134,10 @@ def changes_title(contents: PlotContents) -> str:
     counts = Counter(change["change"] for change in contents.changes)
     worse, better = counts["worse"] + counts["appeared"], counts["better"] + counts["vanished"]
     first, second = _first_and_second(contents)
-    return (
-        f"From {first} to {second}: of {counted(len(contents.changes), 'measured time')}, "
-        f"{worse or 'none'} got worse and {better or 'none'} better"
-    )
+    start = f"From {first} to {second}: of {counted(len(contents.changes), 'measured time')}"
+    if worse + better == 0:
+        return f"{start}, none is clearly beyond its own margin"
+    return f"{start}, {worse or 'none'} got worse and {better or 'none'} better"
 
 
 def costs_title(contents: PlotContents) -> str:

@@ -22,7 +22,7 @@ def test_four_verdicts_and_the_overall_speed_are_on_the_first_screen(contents, w
     assert canvas.title == "The 2 machines differ in 4 verdicts and in overall speed"
     assert (
         "Overall, synthetic wddm takes 2.20× as long as synthetic tcc. Overall speed mostly "
-        "reflects the host and the driver, not the GPU's throughput."
+        "measures CUDA calls on the host, not the GPU's throughput."
     ) in " ".join(texts)
     assert sorted(text for text in texts if re.fullmatch(r"e\d\d", text)) == list(FLIPPED)
     assert canvas.height < FIRST_SCREEN

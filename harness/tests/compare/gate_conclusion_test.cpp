@@ -31,6 +31,11 @@ TEST_F(GateConclusion, NamesWhatFailedAndCallsTheDriverUnsafe) {
               testing::ContainsRegex("What failed: - whole-run got worse.* and 9 more"));
 }
 
+TEST_F(GateConclusion, BlamesOnlyTheUserModeDriverWhereTheKernelModuleStayed) {
+  changed_facts = {{"user_mode_driver_version", "595.4"}};
+  EXPECT_THAT(last_lines(with_costs({{3, 2}})), HasSubstr("User-mode driver 595.4 is not a safe"));
+}
+
 TEST_F(GateConclusion, CallsADriverSafeOnlyInWhatWasCompared) {
   EXPECT_THAT(last_lines(with_costs()),
               HasSubstr("In everything that was compared, driver 595.4 is a safe replacement"));

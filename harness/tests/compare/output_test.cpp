@@ -29,7 +29,7 @@ TEST_F(CompareOutput, StatesEachChangeBetweenTwoResults) {
 experiment   old           new               change
 first/claim  absent 1.00×  present 100× ≥ 4  appeared: provoked 30.0 µs → 3.00 ms
 
-Experiments: 1 appeared. An experiment's time has to change by at least 1.5× to count.
+Experiments: 1 appeared. An experiment's time has to change by at least 1.5× and 2 µs to count.
 
 Both ran on Synthetic GPU, linux.
 

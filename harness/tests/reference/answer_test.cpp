@@ -62,7 +62,7 @@ TEST(IsNormal, TimesAreOnlyInformation) {
   slow.costs = with_costs({{3, 50}}, 2.25).costs;
   known.costs = with_costs().costs;
   EXPECT_THAT(said(slow, known), AllOf(is_normal(), HasSubstr("typically take 2.2"),
-                                       HasSubstr(", and calls/3 takes 11")));
+                                       HasSubstr(", but calls/3 stands out: it takes 11")));
 }
 
 TEST(IsNormal, AVerdictAnOnsetOrWrongDataMakesItAbnormal) {
