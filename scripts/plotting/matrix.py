@@ -19,7 +19,7 @@ def draw(contents: PlotContents) -> Canvas:
     canvas, left = parts.table_canvas(contents)
     runs = [experiment.worst for experiment in contents.experiments]
     subtitle = f"{contents.machines[0].result['text']}  ·  {headlines.verdict_counts(runs)}"
-    subtitle += ". What CUDA does not document comes first, and then what adds the most time."
+    subtitle += ". Wrong data comes first, then what CUDA does not document, by the time it adds."
     parts.heading(canvas, "", headlines.overall_title(contents), subtitle)
     onset_x = canvas.right - parts.ADVICE_WIDTH - 118
     medians_title = "control → provoked"
