@@ -413,7 +413,7 @@ void declare_queries(Case& anomaly) {
     }                                                               \
     CHECK(cudaGraphExecDestroy(executable));                        \
     CHECK(cudaGraphDestroy(graph));                                 \
-  }).uses(empty_kernel).uses(graph_of_kernels).in_detail(kernels == 1 ? "of one kernel" : "of " #kernels " kernels")
+  }).uses(empty_kernel).uses(graph_of_kernels).in_detail((kernels) == 1 ? "of one kernel" : "of " #kernels " kernels")
 
 void declare_graphs_and_modules(Case& anomaly) {
   COST(anomaly, "graph-capture", "cudaStreamBeginCapture, cudaStreamEndCapture", {

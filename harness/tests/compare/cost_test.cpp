@@ -43,7 +43,8 @@ TEST_F(CostGate, FailsOnASlowerCallAndNamesItInEveryFormat) {
 TEST_F(CostGate, SaysWhatTheSlowerCallIsGivenAndKeepsItsNameInJson) {
   Result after = with_costs({{0, 1.5}});
   after.costs[0].call_detail = "on pinned memory";
-  EXPECT_THAT(gate(after).output, ContainsRegex("got worse: cudaCall[0-9]* on pinned memory, "));
+  EXPECT_THAT(gate(after).output,
+              HasSubstr("got worse: " + after.costs[0].call + " on pinned memory, "));
   EXPECT_EQ(first_cost(after)["call"], after.costs[0].call);
 }
 
