@@ -168,6 +168,7 @@ TEST_F(Command, MergeJoinsTheRunsOfSingleCases) {
 }
 
 TEST_F(Command, BundleWithoutAGpuSaysHowToUseAnEarlierRun) {
+  if (os::has_nvidia_hardware()) GTEST_SKIP() << "this machine has an NVIDIA GPU";
   const os::Completed bundled = command({"bundle", "fake-planted"}, {{"MOCK_GPUS", "0"}});
   EXPECT_EQ(bundled.exit.status, 77);
   EXPECT_THAT(bundled.output, HasSubstr("add --result"));
