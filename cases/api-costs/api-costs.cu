@@ -373,7 +373,7 @@ const std::string pageable_is_invalid =
   }).uses(kind##_memory).needs(has_##kind).in_detail("on " + kind##_in_words)                   \
       .explained(who_asks_about_pointers)
 
-void declare_queries(Case& anomaly) {
+void declare_pointer_queries(Case& anomaly) {
   // NOLINTBEGIN(bugprone-multi-level-implicit-pointer-conversion): the driver takes void*
   POINTER_COSTS(pageable);
   POINTER_COSTS(pinned);
@@ -381,6 +381,9 @@ void declare_queries(Case& anomaly) {
   POINTER_COSTS(managed);
   POINTER_COSTS(device);
   // NOLINTEND(bugprone-multi-level-implicit-pointer-conversion)
+}
+
+void declare_other_queries(Case& anomaly) {
   COST(anomaly, "memory-info", "cudaMemGetInfo", {
     size_t available, total;
     while (keep_timing()) TIMED(CHECK(cudaMemGetInfo(&available, &total)));
@@ -471,12 +474,19 @@ void declare(Case& anomaly) {
   anomaly.tags = {"costs"};
   anomaly.summary = "What everyday CUDA calls cost";
   anomaly.cause = "These are not anomalies. A new driver is judged by how these times change.";
-  declare_start(anomaly);
-  declare_launches(anomaly);
-  declare_waits(anomaly);
-  declare_events_and_streams(anomaly);
-  declare_copies(anomaly);
-  declare_allocations(anomaly);
-  declare_queries(anomaly);
-  declare_graphs_and_modules(anomaly);
+  const auto add_group = [&](const char* name, void (*declare_costs)(Case&)) {
+    declare_costs(anomaly);
+    for (Cost& cost : anomaly.costs) {
+      if (cost.group.empty()) cost.in_group(name);
+    }
+  };
+  add_group("start-up", declare_start);
+  add_group("launches", declare_launches);
+  add_group("waits", declare_waits);
+  add_group("events and streams", declare_events_and_streams);
+  add_group("copies", declare_copies);
+  add_group("allocations", declare_allocations);
+  add_group("pointer queries", declare_pointer_queries);
+  add_group("other queries", declare_other_queries);
+  add_group("graphs and modules", declare_graphs_and_modules);
 }

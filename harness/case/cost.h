@@ -13,6 +13,7 @@
 
 #include <functional>
 #include <numeric>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -57,6 +58,12 @@ struct Cost {
     return *this;
   }
 
+  // The kind of work, such as "launches". Costs of one group that regress are reported together.
+  Cost& in_group(std::string name) {
+    group = std::move(name);
+    return *this;
+  }
+
   // For what a process can do only once, such as starting CUDA. It needs no loop, and it runs
   // before the harness creates a context, so declare it before the other costs.
   Cost& at_start() {
@@ -89,7 +96,7 @@ struct Cost {
   void (*prerequisite)() = nullptr;
   bool before_context = false, host_memory_bound = false;
   int version = 1;
-  std::string call_detail{}, explanation{};
+  std::string call_detail{}, explanation{}, group{};
 };
 
 // The times of the cost that is running.
@@ -101,35 +108,61 @@ struct Repetitions {
   }
 
   std::vector<double> us;
+  size_t for_typical_time = 0;  // how many of the first ones give it; zero until that is known
   const char* statement = "";
   Stopwatch running;  // since the first repetition, which may load code, has ended
 };
 inline Repetitions repetitions;
 
-// Times vary far more between processes than within one, so a process needs few repetitions. The
-// most is also well below the depth at which a queue of launches would block.
+// The typical time varies far more between processes than within one, so it needs few repetitions.
+// The loop then goes on, to meet the stalls that only one call in a hundred has. The most is well
+// below the depth at which a queue of launches would block.
 inline bool keep_timing() {
   constexpr size_t fewest = 4, most = 400;
-  constexpr double enough_us = 1500;
+  constexpr double typical_time_us = 1500, enough_us = 10000;
   const size_t done = repetitions.us.size();
-  return done < fewest || (done < most && repetitions.running.us() < enough_us);
+  if (done < fewest) return true;
+  const double elapsed_us = repetitions.running.us();
+  if (repetitions.for_typical_time == 0 && elapsed_us >= typical_time_us)
+    repetitions.for_typical_time = done;
+  return done < most && elapsed_us < enough_us;
 }
 
-// This process's one sample, in microseconds. The first quarter of the repetitions only warm up.
-// Of the rest it takes the mean of the middle half, which resists outliers as a median does, but
-// is not limited to the 0.1 us steps of Windows' clock.
-inline double measure_cost(const Cost& cost) {
-  if (cost.prerequisite != nullptr) cost.prerequisite();
-  repetitions = {};
-  repetitions.us.reserve(1000);
-  cost.run();
-  std::vector<double>& us = repetitions.us;
-  require(!us.empty(), "the cost has no TIMED statement");
-  us.erase(us.begin(), us.begin() + static_cast<std::ptrdiff_t>(us.size() / 4));
+// What one process measured of a cost, in microseconds.
+struct CostSample {
+  double typical = 0, mean = 0;
+  std::optional<double> p99;  // needs a hundred calls
+};
+
+// The mean of the middle half resists outliers as a median does, but is not limited to the 0.1 us
+// steps of Windows' clock.
+inline double mean_of_middle_half(std::vector<double> us) {
   std::sort(us.begin(), us.end());
   const auto trimmed = static_cast<std::ptrdiff_t>((us.size() + 1) / 4);
   return std::accumulate(us.begin() + trimmed, us.end() - trimmed, 0.0) /
          static_cast<double>(us.end() - us.begin() - 2 * trimmed);
+}
+
+// The first quarter of the repetitions for the typical time only warm up.
+inline CostSample sample_of(const Repetitions& timed) {
+  const auto first = static_cast<std::ptrdiff_t>(timed.for_typical_time > 0 ? timed.for_typical_time
+                                                                            : timed.us.size());
+  std::vector<double> us(timed.us.begin() + first / 4, timed.us.end());
+  CostSample sample;
+  sample.typical = mean_of_middle_half({us.begin(), us.begin() + (first - first / 4)});
+  sample.mean = std::accumulate(us.begin(), us.end(), 0.0) / static_cast<double>(us.size());
+  std::sort(us.begin(), us.end());
+  if (us.size() >= 100) sample.p99 = us[us.size() - 1 - us.size() / 100];
+  return sample;
+}
+
+inline CostSample measure_cost(const Cost& cost) {
+  if (cost.prerequisite != nullptr) cost.prerequisite();
+  repetitions = {};
+  repetitions.us.reserve(1000);
+  cost.run();
+  require(!repetitions.us.empty(), "the cost has no TIMED statement");
+  return sample_of(repetitions);
 }
 
 }  // namespace quirk

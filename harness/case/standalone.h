@@ -47,7 +47,7 @@ inline bool print_cost(const Cost& cost) {
   std::printf("%-32s %-28s", cost.name.c_str(), cost.call.c_str());
   try {
     if (!cost.before_context) finish();
-    const double us = measure_cost(cost);
+    const double us = measure_cost(cost).typical;
     if (!cost.before_context) finish();
     std::printf("%12.3f us\n", us);
   } catch (const Skipped& reason) {

@@ -23,6 +23,12 @@ class ConsoleProgress : public Progress {
     }
   }
 
+  void repeat_began(std::size_t names_in_doubt, std::size_t steps) override {
+    total_ += steps;
+    rewrite("");
+    print(fmt::format("Measuring {} again, in fresh processes.\n", counted(names_in_doubt, "row")));
+  }
+
   void working_on(const std::string& what) override {
     rewrite(fmt::format("[{}/{}] {}", done_, total_, what));
   }

@@ -26,8 +26,7 @@ void add_cures(const Experiment& experiment, ComparedExperiment& measured) {
   for (const Arm& cure : experiment.arms) {
     if (cure.role != Role::cure) continue;
     if (!cure.error.empty() || cure.samples.size() < kMinRounds) {
-      const bool broke = !cure.error.empty() || cure.skipped.starts_with(kMpsDaemonFailed) ||
-                         cure.skipped.starts_with(kMpsRefusedClient);
+      const bool broke = !cure.error.empty() || cure.mps_failed;
       const std::string& why = cure.error.empty() ? cure.skipped : cure.error;
       measured.cures.push_back(
           {.name = cure.name, .unmeasured = why.empty() ? "too few samples" : why, .broke = broke});

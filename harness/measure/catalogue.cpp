@@ -122,6 +122,27 @@ void apply_setting(std::vector<CaseProgram>& programs, const std::string& settin
 
 }  // namespace
 
+std::vector<CaseProgram> parts_that_measure(const std::vector<CaseProgram>& programs,
+                                            const std::vector<std::string>& names) {
+  const auto is_named = [&](const std::string& name) {
+    return std::ranges::count(names, name) > 0;
+  };
+  std::vector<CaseProgram> parts;
+  std::set<std::string> seen;
+  for (const std::string& name : names) {
+    const std::string case_name = split_selection(name).first;
+    if (!seen.insert(case_name).second) continue;
+    for (const CaseProgram& program : programs) {
+      if (program.declared.name != case_name || program.unusable) continue;
+      CaseProgram& part = parts.emplace_back(program);
+      std::erase_if(part.declared.experiments,
+                    [&](const Experiment& each) { return !is_named(case_name + '/' + each.name); });
+      if (std::ranges::none_of(part.costs, is_named, &Cost::path)) part.costs.clear();
+    }
+  }
+  return parts;
+}
+
 std::vector<CaseProgram> select_cases(const Selection& selection) {
   const std::map<std::string, fs::path> available = find_case_programs();
   if (available.empty()) {

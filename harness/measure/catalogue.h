@@ -38,6 +38,11 @@ struct Selection {
 // experiments and with the settings applied. Throws InputError for an unknown name, tag or key.
 std::vector<CaseProgram> select_cases(const Selection& selection);
 
+// The programs that have any of these experiments or costs, in the order of the names, with only
+// those experiments. A process times a case's costs in turn, so each needs all of the others.
+std::vector<CaseProgram> parts_that_measure(const std::vector<CaseProgram>& programs,
+                                            const std::vector<std::string>& names);
+
 // Asks programs for their declarations, all at once.
 std::vector<CaseProgram> describe_programs(const std::vector<std::filesystem::path>& paths);
 

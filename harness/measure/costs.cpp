@@ -27,6 +27,8 @@ std::string sample_one_process(const std::filesystem::path& program,
         worker.emplace(program, environment, options.watchdog, Worker::Kind::costs);
       const Json reply = worker->ask({{"cost", cost.name}});
       cost.samples.push_back(reply.at("us"));
+      cost.mean_samples.push_back(reply.at("mean_us"));
+      if (const Json& p99 = reply.at("p99_us"); !p99.is_null()) cost.p99_samples.push_back(p99);
       cost.timed = reply.at("timed");
       has_context = !cost.at_start;
     } catch (const Interrupted&) {
@@ -35,7 +37,7 @@ std::string sample_one_process(const std::filesystem::path& program,
       const auto* reported = dynamic_cast<const ArmFailure*>(&failure);
       const bool skipped = reported != nullptr && reported->kind == ArmFailure::Kind::skipped;
       (skipped ? cost.skipped : cost.error) = os::without_paths(failure.what(), program);
-      cost.samples.clear();
+      cost.samples = cost.mean_samples = cost.p99_samples = {};
     }
   }
   if (!worker || worker->broken()) return "";
@@ -51,19 +53,39 @@ std::string sample_one_process(const std::filesystem::path& program,
   return disturbance;
 }
 
+// Each list is in the order of the processes, so none may have a gap.
+void drop_incomplete_p99s(Cost& cost) {
+  if (cost.p99_samples.size() != cost.samples.size()) cost.p99_samples.clear();
+}
+
 void drop_last_round(std::vector<std::vector<Cost>>& by_side) {
   for (std::vector<Cost>& costs : by_side) {
     for (Cost& cost : costs) {
-      if (!cost.samples.empty()) cost.samples.pop_back();
+      drop_incomplete_p99s(cost);
+      for (auto* samples : {&cost.samples, &cost.mean_samples, &cost.p99_samples}) {
+        if (!samples->empty()) samples->pop_back();
+      }
     }
   }
 }
 
 }  // namespace
 
+void add_samples(Cost& cost, const Cost& more) {
+  if (cost.error.empty()) cost.error = more.error;
+  if (cost.samples.empty() || more.samples.empty() || !more.disturbed.empty()) return;
+  if (!cost.disturbed.empty()) {
+    cost = more;
+    return;
+  }
+  for (const auto list : {&Cost::samples, &Cost::mean_samples, &Cost::p99_samples})
+    (cost.*list).insert((cost.*list).end(), (more.*list).begin(), (more.*list).end());
+  drop_incomplete_p99s(cost);
+}
+
 MeasuredCosts measure_costs(const CaseProgram& program, const std::vector<os::Environment>& sides,
                             const WorkerOptions& options, const Effort& effort,
-                            std::mt19937_64& random) {
+                            std::mt19937_64& random, HostProbe& host) {
   // A passing disturbance costs only its round. One that lasts is reported with the samples.
   constexpr int kMostRoundsRedrawn = 3;
   const auto start = std::chrono::steady_clock::now();
@@ -87,11 +109,13 @@ MeasuredCosts measure_costs(const CaseProgram& program, const std::vector<os::En
       continue;
     }
     if (!disturbance.empty()) measured.disturbance = disturbance;
+    host.sample(measured.host);
     ++rounds;
   }
   for (std::vector<Cost>& costs : measured.by_side) {
     for (Cost& cost : costs) {
       if (!cost.samples.empty()) cost.disturbed = measured.disturbance;
+      drop_incomplete_p99s(cost);
     }
   }
   return measured;

@@ -8,12 +8,14 @@
 
 #include "measure/catalogue.h"
 #include "measure/effort.h"
+#include "measure/host_probe.h"
 #include "measure/worker_launcher.h"
 
 namespace cuquirks {
 
 struct MeasuredCosts {
   std::vector<std::vector<Cost>> by_side;
+  HostSamples host;         // one for each round
   std::string disturbance;  // of samples that were kept; empty if there was none
 };
 
@@ -22,6 +24,9 @@ struct MeasuredCosts {
 // process gets the reason and no samples, and the other costs go on. Throws Interrupted.
 MeasuredCosts measure_costs(const CaseProgram& program, const std::vector<os::Environment>& sides,
                             const WorkerOptions& options, const Effort& effort,
-                            std::mt19937_64& random);
+                            std::mt19937_64& random, HostProbe& host);
+
+// Adds the samples of further processes. An error in one of them stays with the cost.
+void add_samples(Cost& cost, const Cost& more);
 
 }  // namespace cuquirks

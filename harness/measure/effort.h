@@ -34,6 +34,9 @@ struct Effort {
   std::size_t cost_processes = 16;
   double cost_seconds = 7.5;
 
+  // Whether `absent` waits until a stall in a fifth of the rounds is ruled out.
+  bool rules_out_stalls = true;
+
   static Effort quick() {
     return {"quick", kMinRounds, 1000, 2, 0.25, 30, 0.02, Sweeps::onset, true, 0};
   }
@@ -49,6 +52,7 @@ struct Effort {
     point.max_seconds = max_seconds / 10;
     point.precision = 1e9;
     point.with_twin = false;
+    point.rules_out_stalls = false;
     return point;
   }
 };

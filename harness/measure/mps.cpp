@@ -44,8 +44,8 @@ MpsDaemon::MpsDaemon(const os::Environment& gpu) : guardian_(guardian_launch(gpu
   }
   if (!line.starts_with(kReplyMark)) {
     guardian_.wait(kMpsPatience);
-    throw ArmFailure(ArmFailure::Kind::skipped,
-                     kMpsDaemonFailed + os::without_paths(line.substr(line.find(' ') + 1), {}));
+    throw ArmFailure::of_mps("the MPS daemon did not start: " +
+                             os::without_paths(line.substr(line.find(' ') + 1), {}));
   }
   client_environment_ = mps_folders(line.substr(kReplyMark.size()));
   // Clients number the GPUs as the daemon sees them.

@@ -3,7 +3,8 @@
 //   (on start)                                   {"ready": true}
 //   {"settings": ["K=V"], "arms": ["EXP/ARM"],   {"samples": [[value, voids, {readings}]]}
 //    "pulse_us": time between signs of life}
-//   {"cost": "NAME"}                             {"us": time, "timed": the statement's text}
+//   {"cost": "NAME"}                             {"us": typical time, "mean_us", "p99_us" or
+//                                                 null, "timed": the statement's text}
 //   {"probe": true}                              {"lost": share of the GPU's time, or null}
 //   {"capture": true or false}                   {}
 //   {"environment": {"NAME": "VALUE"}}           {}

@@ -16,6 +16,7 @@ bool drop_cure(Experiment& experiment, const ArmFailure& failure) {
   for (Arm& arm : experiment.arms) {
     if (arm.name != failure.arm || arm.role != Role::cure || !arm.skipped.empty()) continue;
     arm.skipped = failure.reason();
+    arm.mps_failed = failure.mps_failed;
     arm.samples.clear();
     arm.readings.clear();
     arm.outcome.reset();
@@ -73,6 +74,12 @@ class Rounds {
   [[nodiscard]] const std::vector<double>& control() const { return experiment_.arms[0].samples; }
   [[nodiscard]] const std::vector<double>& provoked() const { return experiment_.arms[1].samples; }
 
+  // More rounds would not raise the typical one above the threshold.
+  [[nodiscard]] bool has_only_stalls(const Stalls& stalls) const {
+    return stalls.provoked_stalls_more && experiment_.ratio &&
+           experiment_.ratio->high < experiment_.threshold.ratio;
+  }
+
   // Rounds come in batches, so that a worker runs many samples without a pause. The interval is
   // valid at any count, so the sizes are free to choose.
   std::size_t rounds_wanted() {
@@ -92,7 +99,11 @@ class Rounds {
     if (experiment_.threshold.counts_violations) {
       return verdict_open || cure_open ? up_to(kViolationRounds, kLargestBatch) : 0;
     }
-    if (verdict_open) return seconds < effort.max_seconds ? up_to(effort.max_rounds, step) : 0;
+    const Stalls stalls = count_stalls(control(), provoked(), experiment_.threshold);
+    const bool may_hide_stalls =
+        experiment_.verdict == Verdict::absent && effort.rules_out_stalls && !stalls.settled;
+    if (may_hide_stalls || (verdict_open && !has_only_stalls(stalls)))
+      return seconds < effort.max_seconds ? up_to(effort.max_rounds, step) : 0;
     // Before this many rounds, a single outlier is an end of the interval.
     constexpr std::size_t kRobustRounds = 18;
     if (cure_open && (drawn < kRobustRounds || seconds < effort.max_seconds / 10)) {

@@ -27,6 +27,13 @@ struct ArmFailure : std::runtime_error {
   ArmFailure(Kind kind, const std::string& why, std::string arm = "")
       : std::runtime_error(why), kind(kind), arm(std::move(arm)) {}
 
+  // MPS is installed, but did not serve the arm, which is therefore skipped.
+  static ArmFailure of_mps(const std::string& why, std::string arm = "") {
+    ArmFailure failure(Kind::skipped, why, std::move(arm));
+    failure.mps_failed = true;
+    return failure;
+  }
+
   // As a result states it.
   [[nodiscard]] std::string reason() const {
     return std::string(kind == Kind::only_void ? "every sample was void: " : "") + what();
@@ -34,6 +41,7 @@ struct ArmFailure : std::runtime_error {
 
   Kind kind;
   std::string arm;  // its name, where known
+  bool mps_failed = false;
 };
 
 // All of these throw ArmFailure.

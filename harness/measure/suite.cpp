@@ -56,10 +56,14 @@ class SuiteRun {
       }
       await_ending_workers();
       if (unsaved_.empty()) finish_evidence();
+      // A run that is interrupted from here on still has every measurement.
       for (Result& result : results_) result.context["complete"] = unsaved_.empty();
+      if (options_.in_doubt) repeat_what_is_in_doubt();
+      await_ending_workers();
     } catch (const Interrupted&) {
       for (Result& result : results_) drop_unmeasured_cases(result);
     }
+    warn_of_disturbed_costs();
     save();
     return {std::move(results_), unsaved_};
   }
@@ -70,8 +74,7 @@ class SuiteRun {
     std::size_t steps = 0;
     for (const CaseProgram& program : programs_) {
       if (!program.toolkit.empty()) toolkit = program.toolkit;
-      steps +=
-          program.declared.experiments.size() * sides_.size() + (program.costs.empty() ? 0 : 1);
+      steps += steps_of(program);
     }
     const std::string date = format_date("%Y-%m-%dT%H:%M:%SZ"), pair_id = os::unique_token();
     for (std::size_t side = 0; side < sides_.size(); ++side) {
@@ -106,25 +109,88 @@ class SuiteRun {
     return options;
   }
 
-  void measure_case(const CaseProgram& program) {
-    for (Result& result : results_) result.cases.emplace_back(program.declared).experiments.clear();
-    if (!program.costs.empty()) add_costs(program);
+  std::vector<std::size_t> sides_in_random_order() {
     std::vector<std::size_t> order(sides_.size());
     std::iota(order.begin(), order.end(), 0);
     std::shuffle(order.begin(), order.end(), random_);
-    for (const std::size_t side : order) {
-      if (program.unusable) {
-        keep(side, program.declared.experiments.at(0));
-      } else if (!program.declared.experiments.empty()) {
-        add_experiments(program, side);
+    return order;
+  }
+
+  [[nodiscard]] std::size_t steps_of(const CaseProgram& program) const {
+    return program.declared.experiments.size() * sides_.size() + (program.costs.empty() ? 0 : 1);
+  }
+
+  void measure_case(const CaseProgram& program) {
+    for (Result& result : results_) result.cases.emplace_back(program.declared).experiments.clear();
+    if (!program.costs.empty()) {
+      const std::vector<std::vector<Cost>> by_side = sample_costs(program, options_.effort);
+      for (std::size_t side = 0; side < sides_.size(); ++side) {
+        std::vector<Cost>& costs = results_[side].costs;
+        costs.insert(costs.end(), by_side[side].begin(), by_side[side].end());
       }
-      Result& result = results_[side];
-      add_benchmark_rows(result.cases.back(), result.costs, result.benchmarks);
+    }
+    for (const std::size_t side : sides_in_random_order()) {
+      Case& measured = results_[side].cases.back();
+      const auto keep = [&](Experiment found) { measured.experiments.push_back(std::move(found)); };
+      if (program.unusable) {
+        announce(program, side, program.declared.experiments.at(0));
+        keep(program.declared.experiments.at(0));
+      } else if (!program.declared.experiments.empty()) {
+        auto workers = sample_experiments(program, side, keep);
+        begin_evidence(side, *workers);
+        let_end(std::move(workers));
+      }
+      add_benchmark_rows(measured, results_[side].costs, results_[side].benchmarks);
     }
     save();
   }
 
-  void add_costs(const CaseProgram& program) {
+  void repeat_what_is_in_doubt() {
+    const auto start = std::chrono::steady_clock::now();
+    const auto may_go_on = [&] {
+      return unsaved_.empty() &&
+             seconds_since(start) < kMostSecondsRepeating * static_cast<double>(sides_.size());
+    };
+    for (std::size_t done = 0; done < kMostRepeats && may_go_on(); ++done) {
+      const std::vector<std::string> names = options_.in_doubt(results_, done);
+      const std::vector<CaseProgram> parts = parts_that_measure(programs_, names);
+      if (parts.empty()) return;
+      std::size_t steps = 0;
+      for (const CaseProgram& part : parts) steps += steps_of(part);
+      progress_.repeat_began(names.size(), steps);
+      for (std::size_t i = 0; i < parts.size() && may_go_on(); ++i) repeat_case(parts[i]);
+    }
+  }
+
+  void repeat_case(const CaseProgram& part) {
+    if (!part.costs.empty()) {
+      const auto by_side = sample_costs(part, Effort::fixed(kCostProcessesInARepeat));
+      for (std::size_t side = 0; side < sides_.size(); ++side) {
+        for (const Cost& more : by_side[side])
+          add_samples(*std::ranges::find(results_[side].costs, more.path(), &Cost::path), more);
+        Result& result = results_[side];
+        result.benchmarks = Json::array();
+        for (const Case& each : result.cases)
+          add_benchmark_rows(each, result.costs, result.benchmarks);
+      }
+    }
+    if (!part.declared.experiments.empty()) {
+      for (const std::size_t side : sides_in_random_order()) {
+        std::vector<Experiment>& firsts = case_of(part, side).experiments;
+        let_end(sample_experiments(part, side, [&](Experiment repeat) {
+          const auto first = std::ranges::find(firsts, repeat.name, &Experiment::name);
+          first->repeats.push_back(std::move(repeat));
+        }));
+      }
+    }
+    save();
+  }
+
+  Case& case_of(const CaseProgram& program, std::size_t side) {
+    return *std::ranges::find(results_[side].cases, program.declared.name, &Case::name);
+  }
+
+  std::vector<std::vector<Cost>> sample_costs(const CaseProgram& program, const Effort& effort) {
     const std::string& name = program.declared.name;
     progress_.working_on(name);
     await_ending_workers();
@@ -135,46 +201,62 @@ class SuiteRun {
     for (std::size_t side = 0; side < sides_.size(); ++side) {
       environments.push_back(environment_for(gpu_, worker_options(side)));
     }
-    const MeasuredCosts measured =
-        measure_costs(program, environments, options_.workers, options_.effort, random_);
-    for (std::size_t side = 0; side < sides_.size(); ++side) {
-      Result& result = results_[side];
-      const std::vector<Cost>& costs = measured.by_side[side];
-      result.costs.insert(result.costs.end(), costs.begin(), costs.end());
-      if (measured.disturbance.empty()) continue;
-      result.context["warnings"].push_back(
-          fmt::format("the costs of {} are distorted, since {}", name, measured.disturbance));
-    }
+    MeasuredCosts measured =
+        measure_costs(program, environments, options_.workers, effort, random_, host_);
+    for (std::size_t side = 0; side < sides_.size(); ++side)
+      append(case_of(program, side).host, measured.host);
     progress_.measured(name, counted(program.costs.size(), "cost"), seconds_since(start));
+    return std::move(measured.by_side);
   }
 
-  void add_experiments(const CaseProgram& program, std::size_t side) {
+  // Only now is it known which disturbances no repeat made up for.
+  void warn_of_disturbed_costs() {
+    for (Result& result : results_) {
+      Json& warnings = result.context["warnings"];
+      for (const Cost& cost : result.costs) {
+        if (cost.disturbed.empty()) continue;
+        const Json warning =
+            fmt::format("the costs of {} are distorted, since {}", cost.case_name, cost.disturbed);
+        if (std::find(warnings.begin(), warnings.end(), warning) == warnings.end())
+          warnings.push_back(warning);
+      }
+    }
+  }
+
+  // Returns the workers, which still live.
+  std::unique_ptr<WorkerPool> sample_experiments(const CaseProgram& program, std::size_t side,
+                                                 const std::function<void(Experiment)>& keep) {
     progress_.working_on(program.declared.name);
-    auto pool = std::make_unique<WorkerPool>(program.path, gpu_, worker_options(side), time_);
-    WorkerPool& workers = *pool;
-    // Both sides run the same case in turn, and the last one's MPS server would hold up this one's.
-    if (sides_.size() > 1) await_ending_workers();
-    workers.start_for(program.declared.experiments);
+    auto workers = std::make_unique<WorkerPool>(program.path, gpu_, worker_options(side), time_);
+    // The last case may be this one, and its MPS server would hold up this one's.
+    if (ending_ && ending_->launcher().program() == program.path) await_ending_workers();
+    workers->start_for(program.declared.experiments);
     await_ending_workers();
-    workers.await_idle();
-    WorkerSampler sampler(workers, time_);
+    workers->await_idle();
+    WorkerSampler sampler(*workers, time_);
+    host_.sample(case_of(program, side).host);
     for (const Experiment& declared : program.declared.experiments) {
       progress_.working_on(program.declared.name + '/' + declared.name);
-      keep(side, measure_experiment(declared, program.sweep_values.at(declared.name),
-                                    {sampler, random_, time_, options_.effort}));
+      Experiment measured = measure_experiment(declared, program.sweep_values.at(declared.name),
+                                               {sampler, random_, time_, options_.effort});
+      announce(program, side, measured);
+      keep(std::move(measured));
     }
-    begin_evidence(side, workers);
-    workers.ask_to_stop();
-    ending_ = std::move(pool);
+    host_.sample(case_of(program, side).host);
+    return workers;
   }
 
-  void keep(std::size_t side, Experiment experiment) {
-    Case& measured = results_[side].cases.back();
+  void announce(const CaseProgram& program, std::size_t side, const Experiment& measured) {
     const std::string& side_name = sides_[side].name;
-    progress_.measured(fmt::format("{}/{}{}", measured.name, experiment.name,
+    progress_.measured(fmt::format("{}/{}{}", program.declared.name, measured.name,
                                    side_name.empty() ? "" : ", " + side_name),
-                       name_of(experiment.verdict), experiment.seconds);
-    measured.experiments.push_back(std::move(experiment));
+                       name_of(measured.verdict), measured.seconds);
+  }
+
+  // They end while the next case's workers start.
+  void let_end(std::unique_ptr<WorkerPool> workers) {
+    workers->ask_to_stop();
+    ending_ = std::move(workers);
   }
 
   void await_ending_workers() {
@@ -227,6 +309,7 @@ class SuiteRun {
   Progress& progress_;
   std::mt19937_64 random_;
   TimeSheet time_;
+  HostProbe host_;
   std::vector<PendingEvidence> evidence_;
   std::unique_ptr<WorkerPool> ending_;  // the last case's
   std::vector<Result> results_;

@@ -13,6 +13,15 @@ namespace cuquirks {
 // Adds the evidence to a case's experiments. It runs once all cases are timed.
 using FinishEvidence = std::function<void(Case&)>;
 
+// Where one look is not enough, a run measures again, in fresh processes and within these limits.
+inline constexpr std::size_t kMostRepeats = 4, kCostProcessesInARepeat = 8;
+inline constexpr double kMostSecondsRepeating = 30;  // for each side
+
+// The experiments and costs to measure again, as CASE/NAME, the most pressing first. It is given
+// the results so far, one for each side, and how many repeats came before.
+using NamesInDoubt =
+    std::function<std::vector<std::string>(const std::vector<Result>&, std::size_t)>;
+
 struct SuiteOptions {
   Effort effort;
   WorkerOptions workers;
@@ -21,6 +30,7 @@ struct SuiteOptions {
   Json context = Json::object();  // added to the machine's: the label, the version
   // Runs for each case after its last timed sample, while its workers still live; may be empty.
   std::function<FinishEvidence(const Case&, WorkerPool&)> begin_evidence;
+  NamesInDoubt in_doubt;  // may be empty
 };
 
 // A run has one side, and a `--versus` run has two, which take turns. Each gets a result.
@@ -35,6 +45,7 @@ class Progress {
  public:
   virtual ~Progress() = default;
   virtual void run_began(const Result& empty, std::size_t steps) = 0;
+  virtual void repeat_began(std::size_t names_in_doubt, std::size_t steps) = 0;
   virtual void working_on(const std::string& what) = 0;
   virtual void measured(const std::string& what, const std::string& outcome, double seconds) = 0;
 };

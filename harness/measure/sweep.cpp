@@ -76,6 +76,7 @@ class Sweep {
     with_long_enough_blocker(headline_, [&] { draw_rounds(headline_, context_); });
     // A blocker that had to be lengthened stays so, or the points could not be held against this.
     blank_.parameters = headline_.parameters;
+    blank_.requested_parameters = headline_.requested_parameters;
     blank_.warnings = headline_.warnings;
     curves_[kProvoked][position] = point_of(headline_, kProvoked, headline_.verdict);
   }

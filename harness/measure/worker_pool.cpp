@@ -39,13 +39,13 @@ Worker& WorkerPool::ready(const Arm& arm, bool twin) {
     Worker& worker = started(arm, twin);
     worker.await_ready();
     return worker;
-  } catch (const ArmFailure& failure) {
+  } catch (ArmFailure& failure) {
     if (arm.process != ProcessKind::mps || failure.kind == ArmFailure::Kind::skipped) {
-      throw ArmFailure(failure.kind, failure.what(), arm.name);
+      failure.arm = arm.name;
+      throw;
     }
     // Many machines have the control program but cannot serve: WSL, some containers, old GPUs.
-    throw ArmFailure(ArmFailure::Kind::skipped, kMpsRefusedClient + std::string(failure.what()),
-                     arm.name);
+    throw ArmFailure::of_mps("MPS takes no client here: " + std::string(failure.what()), arm.name);
   }
 }
 

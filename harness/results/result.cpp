@@ -33,6 +33,11 @@ const char* name_of(Documented status) {
   return kNames.at(static_cast<std::size_t>(status));
 }
 
+const char* name_of(HostFigure figure) {
+  constexpr std::array kNames{"copy_us", "wake_up_us", "compute_us"};
+  return kNames.at(static_cast<std::size_t>(figure));
+}
+
 std::string process_key(const Arm& arm) {
   std::string key = name_of(arm.process);
   if (arm.process == ProcessKind::own) {
@@ -109,7 +114,10 @@ bool has_experiments(const Result& result) {
 bool has_errors(const Result& result) {
   for (const Case& anomaly : result.cases) {
     for (const Experiment& experiment : anomaly.experiments) {
-      if (experiment.verdict == Verdict::error) return true;
+      if (experiment.verdict == Verdict::error ||
+          std::ranges::count(experiment.repeats, Verdict::error, &Experiment::verdict) > 0) {
+        return true;
+      }
     }
   }
   return std::any_of(result.costs.begin(), result.costs.end(),

@@ -1,6 +1,7 @@
 // One run on one GPU. docs/result-format.md describes the file that holds it.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -57,7 +58,8 @@ struct Arm {
   std::vector<double> samples;
   std::map<std::string, std::vector<double>> readings;  // further figures that the arm recorded
   int void_samples = 0;
-  std::string skipped;  // why it has no samples
+  std::string skipped;      // why it has no samples
+  bool mps_failed = false;  // it was skipped because MPS is installed, but did not serve it
   std::string error;
 
   // Only for a cure of an effect that is present.
@@ -68,10 +70,6 @@ struct Arm {
   std::vector<SweepPoint> sweep;
   std::optional<Onset> onset;  // for a cure: where the effect comes back
 };
-
-// How the reason starts where MPS is installed, but an arm could not run under it.
-inline constexpr const char* kMpsDaemonFailed = "the MPS daemon did not start: ";
-inline constexpr const char* kMpsRefusedClient = "MPS takes no client here: ";
 
 // Arms with the same key run in the same long-lived process.
 std::string process_key(const Arm& arm);
@@ -113,12 +111,20 @@ struct Experiment {
   std::vector<std::string> warnings;
   double seconds = 0;
   Json evidence;  // null unless recorded; its layout belongs to trace/
+  // The same experiment in fresh processes, where the gate was in doubt about it.
+  std::vector<Experiment> repeats;
 
   // The first arm with this role; null if there is none.
   [[nodiscard]] const Arm* arm(Role role) const;
   // The measured cure that removes most, of those that work or else help; null if none does.
   [[nodiscard]] const Arm* best_cure() const;
 };
+
+// Times of work that involves neither the GPU nor its driver, in microseconds. They tell a change
+// of the host from one of the driver.
+enum class HostFigure { copy, wake_up, compute };
+const char* name_of(HostFigure figure);
+using HostSamples = std::array<std::vector<double>, 3>;  // in the order of HostFigure
 
 struct Case {
   std::string name, summary, cause;
@@ -127,6 +133,7 @@ struct Case {
   std::string source_hash;      // SHA-256 of the .cu file and its headers, with LF line ends
   bool attaches_cupti = false;  // so the harness cannot trace it
   std::vector<Experiment> experiments;
+  HostSamples host;  // taken beside each of its processes
 };
 
 // What one everyday call costs.
@@ -137,14 +144,17 @@ struct Cost {
   // statement in it that is timed. case/cost.h says what they may use.
   std::string code, declarations, timed;
   bool at_start = false;           // timed once, before the process has a context
-  bool host_memory_bound = false;  // so it drifts more between runs
+  bool host_memory_bound = false;  // most of its time is the CPU copying memory
 
-  std::vector<double> samples;  // microseconds, one for each process
-  std::string skipped;          // why it has no samples
+  // In microseconds, one for each process. The first is the typical time of its calls. There are no
+  // p99s unless every process made enough calls.
+  std::vector<double> samples, mean_samples, p99_samples;
+  std::string skipped;  // why it has no samples
   std::string error;
   std::string disturbed;    // why its samples are not compared
   std::string call_detail;  // words that follow the call's name, such as "on pinned host memory"
   std::string explanation;  // for a bug report
+  std::string group;        // the kind of work, such as "launches"
 
   [[nodiscard]] std::string path() const { return case_name + '/' + name; }
   [[nodiscard]] std::string call_in_words() const {

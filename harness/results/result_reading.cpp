@@ -6,6 +6,7 @@
 #include "common/json_reader.h"
 #include "common/text_file.h"
 #include "results/result_file.h"
+#include "results/verdict.h"
 
 namespace cuquirks {
 
@@ -63,6 +64,10 @@ static void read(const JsonReader& from, Arm& to) {
   from.get("readings", to.readings);
   from.get("void_samples", to.void_samples);
   from.get("skipped", to.skipped);
+  // Released results say this only in the reason.
+  to.mps_failed = to.skipped.starts_with("the MPS daemon did not start: ") ||
+                  to.skipped.starts_with("MPS takes no client here: ");
+  from.get("mps_failed", to.mps_failed);
   from.get("error", to.error);
   if (const auto works = from.find("works")) {
     to.outcome = works->as<bool>() ? CureOutcome::works : CureOutcome::fails;
@@ -112,6 +117,21 @@ static void read(const JsonReader& from, Experiment& to) {
   }
   from.get("seconds", to.seconds);
   from.get("evidence", to.evidence);
+  from.get("repeats", to.repeats);
+  // Released versions did not count stalls, and called such an experiment absent.
+  const Arm *control = to.arm(Role::control), *provoked = to.arm(Role::provoked);
+  if (to.verdict == Verdict::absent && control != nullptr && provoked != nullptr &&
+      count_stalls(control->samples, provoked->samples, to.threshold).provoked_stalls_more) {
+    const Judgement judged = judge(control->samples, provoked->samples, to.threshold);
+    to.verdict = judged.verdict;
+    to.reason = judged.reason;
+  }
+}
+
+static void read_times(const JsonReader& from, const char* key, std::vector<double>& to) {
+  from.get(key, to);
+  if (std::ranges::any_of(to, [](double us) { return us < 0; }))
+    from.at(key).expect(false, "times of zero or more");
 }
 
 static void read_declaration(const JsonReader& from, Case& to) {
@@ -138,9 +158,12 @@ static void read(const JsonReader& from, Cost& to) {
   from.get("disturbed", to.disturbed);
   from.get("at_start", to.at_start);
   from.get("host_memory_bound", to.host_memory_bound);
-  from.get("samples", to.samples);
+  read_times(from, "samples", to.samples);
+  read_times(from, "mean_samples", to.mean_samples);
+  read_times(from, "p99_samples", to.p99_samples);
   from.get("skipped", to.skipped);
   from.get("error", to.error);
+  from.get("group", to.group);
 }
 
 static void read_measured_costs(const JsonReader& from, std::vector<Cost>& to) {
@@ -150,9 +173,6 @@ static void read_measured_costs(const JsonReader& from, std::vector<Cost>& to) {
     read(item.at("case"), cost.case_name);
     read(item, cost);
     item.at("name").expect(paths.insert(cost.path()).second, "unique");
-    if (std::any_of(cost.samples.begin(), cost.samples.end(), [](double us) { return us < 0; })) {
-      item.at("samples").expect(false, "times of zero or more");
-    }
   });
 }
 
@@ -160,6 +180,10 @@ static void read_measured_costs(const JsonReader& from, std::vector<Cost>& to) {
 static void read(const JsonReader& from, Case& to) {
   read(from.at("name"), to.name);
   read_declaration(from, to);
+  if (const auto host = from.find("host")) {
+    for (std::size_t i = 0; i < to.host.size(); ++i)
+      read_times(*host, name_of(static_cast<HostFigure>(i)), to.host.at(i));
+  }
   from.at("experiments").each_item([](const JsonReader& experiment) {
     std::ignore = experiment.at("verdict");
     experiment.at("arms").each_item([](const JsonReader& arm) { std::ignore = arm.at("samples"); });

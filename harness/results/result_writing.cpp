@@ -50,6 +50,7 @@ Json arm_json(const Arm& arm, const char* unit) {
   if (!arm.readings.empty()) out["readings"] = arm.readings;
   if (arm.void_samples > 0) out["void_samples"] = arm.void_samples;
   if (!arm.skipped.empty()) out["skipped"] = arm.skipped;
+  if (arm.mps_failed) out["mps_failed"] = true;
   if (!arm.error.empty()) out["error"] = arm.error;
   out["works"] = arm.outcome ? Json(arm.outcome == CureOutcome::works) : Json();
   if (arm.outcome) {
@@ -61,12 +62,11 @@ Json arm_json(const Arm& arm, const char* unit) {
   return out;
 }
 
-Json experiment_json(const Experiment& experiment) {
+// What a repeat has too.
+Json measurement_json(const Experiment& experiment) {
   const Threshold& threshold = experiment.threshold;
   const char* unit = threshold.counts_violations ? "violations" : "us";
   Json out{{"name", experiment.name},
-           {"claim", experiment.claim},
-           {"version", experiment.version},
            {"verdict", name_of(experiment.verdict)},
            {"reason", experiment.reason},
            {"effect", interval_json("ratio", experiment.ratio)},
@@ -81,6 +81,17 @@ Json experiment_json(const Experiment& experiment) {
            {"parameters", experiment.parameters},
            {"requested_parameters", experiment.requested_parameters},
            {"blocker_parameter", experiment.blocker_parameter},
+           {"warnings", experiment.warnings},
+           {"seconds", rounded(experiment.seconds)},
+           {"arms", list_of(experiment.arms, [&](const Arm& arm) { return arm_json(arm, unit); })}};
+  if (experiment.blocker_us > 0) out["blocker_us"] = experiment.blocker_us;
+  return out;
+}
+
+Json experiment_json(const Experiment& experiment) {
+  Json out{{"name", experiment.name},
+           {"claim", experiment.claim},
+           {"version", experiment.version},
            {"documented", name_of(experiment.documented)},
            {"documented_at", experiment.documented_at},
            {"documented_in_part", experiment.documented_in_part},
@@ -89,33 +100,39 @@ Json experiment_json(const Experiment& experiment) {
            {"timed", experiment.timed},
            {"trigger", experiment.trigger},
            {"expected", experiment.expected},
-           {"cause", experiment.cause},
-           {"warnings", experiment.warnings},
-           {"seconds", rounded(experiment.seconds)},
-           {"arms", list_of(experiment.arms, [&](const Arm& arm) { return arm_json(arm, unit); })},
-           {"evidence", experiment.evidence}};
-  if (experiment.blocker_us > 0) out["blocker_us"] = experiment.blocker_us;
+           {"cause", experiment.cause}};
   if (!experiment.swept_meaning.empty()) out["swept_meaning"] = experiment.swept_meaning;
   if (experiment.drift > 1) out["drift"] = experiment.drift;
   if (experiment.on_request) out["on_request"] = true;
   if (experiment.attaches_cupti) out["attaches_cupti"] = true;
+  out.update(measurement_json(experiment));
+  if (!experiment.repeats.empty()) out["repeats"] = list_of(experiment.repeats, measurement_json);
+  out["evidence"] = experiment.evidence;
   return out;
 }
 
 Json case_json(const Case& anomaly) {
-  return {{"name", anomaly.name},
-          {"summary", anomaly.summary},
-          {"cause", anomaly.cause},
-          {"tags", anomaly.tags},
-          {"version", anomaly.version},
-          {"source_hash", anomaly.source_hash},
-          {"attaches_cupti", anomaly.attaches_cupti},
-          {"experiments", list_of(anomaly.experiments, experiment_json)}};
+  Json out{{"name", anomaly.name},
+           {"summary", anomaly.summary},
+           {"cause", anomaly.cause},
+           {"tags", anomaly.tags},
+           {"version", anomaly.version},
+           {"source_hash", anomaly.source_hash},
+           {"attaches_cupti", anomaly.attaches_cupti}};
+  for (std::size_t i = 0; i < anomaly.host.size(); ++i) {
+    if (!anomaly.host.at(i).empty())
+      out["host"][name_of(static_cast<HostFigure>(i))] = anomaly.host.at(i);
+  }
+  out["experiments"] = list_of(anomaly.experiments, experiment_json);
+  return out;
 }
 
 Json cost_json(const Cost& cost) {
   Json out{{"case", cost.case_name}, {"name", cost.name}, {"version", cost.version},
            {"call", cost.call},      {"unit", "us"},      {"samples", cost.samples}};
+  if (!cost.mean_samples.empty()) out["mean_samples"] = cost.mean_samples;
+  if (!cost.p99_samples.empty()) out["p99_samples"] = cost.p99_samples;
+  if (!cost.group.empty()) out["group"] = cost.group;
   if (!cost.skipped.empty()) out["skipped"] = cost.skipped;
   if (!cost.error.empty()) out["error"] = cost.error;
   if (!cost.disturbed.empty()) out["disturbed"] = cost.disturbed;

@@ -78,6 +78,18 @@ Interval median_interval(std::vector<double> values) {
   return {middle, values[trimmed], values[count - 1 - trimmed]};
 }
 
+bool clearly_outnumber(std::size_t heads, std::size_t tails) {
+  return heads > tails && rules_out(tails, heads + tails);
+}
+
+// This is Chernoff's bound on the lower tail of the binomial distribution.
+bool rule_out_share(std::size_t hits, std::size_t trials, double share) {
+  const auto k = static_cast<double>(hits), n = static_cast<double>(trials);
+  if (k >= share * n) return false;
+  const double of_hits = hits > 0 ? k * std::log(k / (share * n)) : 0;
+  return of_hits + (n - k) * std::log((n - k) / ((1 - share) * n)) >= std::log(100.0);
+}
+
 bool is_precise(const Interval& interval, double fraction) {
   const double margin = fraction * std::abs(interval.median);
   return interval.median - interval.low <= margin && interval.high - interval.median <= margin;

@@ -24,6 +24,13 @@ double median(std::vector<double> values);
 // it, at any count, is at most 1%. Its ends are infinite below kMinRounds.
 Interval median_interval(std::vector<double> values);
 
+// Whether heads are clearly more common than tails. Like the interval above, it stays valid however
+// often one looks.
+bool clearly_outnumber(std::size_t heads, std::size_t tails);
+
+// Whether `hits` in `trials` rule out a chance of `share` or more, with 99% confidence.
+bool rule_out_share(std::size_t hits, std::size_t trials, double share);
+
 // Whether both ends lie within `fraction` of the median.
 bool is_precise(const Interval& interval, double fraction);
 

@@ -38,6 +38,25 @@ Judgement judge_violations(const std::vector<double>& control,
 
 }  // namespace
 
+Stalls count_stalls(const std::vector<double>& control, const std::vector<double>& provoked,
+                    const Threshold& threshold) {
+  Stalls stalls{std::min(control.size(), provoked.size())};
+  if (stalls.rounds == 0 || threshold.counts_violations) return {};
+  const double typical_us = std::max(median(control), median(provoked));
+  const double limit_us = std::max(typical_us * std::max(kStallFactor, threshold.ratio),
+                                   typical_us + threshold.floor_us);
+  std::size_t both = 0;
+  for (std::size_t i = 0; i < stalls.rounds; ++i) {
+    stalls.control += control[i] > limit_us ? 1 : 0;
+    stalls.provoked += provoked[i] > limit_us ? 1 : 0;
+    both += std::min(control[i], provoked[i]) > limit_us ? 1 : 0;
+  }
+  stalls.provoked_stalls_more = clearly_outnumber(stalls.provoked - both, stalls.control - both);
+  const std::size_t further = stalls.provoked - std::min(stalls.control, stalls.provoked);
+  stalls.settled = stalls.provoked_stalls_more || rule_out_share(further, stalls.rounds, 0.2);
+  return stalls;
+}
+
 Judgement judge(const std::vector<double>& control, const std::vector<double>& provoked,
                 const Threshold& threshold, double process_spread) {
   const std::size_t rounds = std::min(control.size(), provoked.size());
@@ -62,6 +81,14 @@ Judgement judge(const std::vector<double>& control, const std::vector<double>& p
   if (ratio.low > threshold.ratio * process_spread && difference.low > threshold.floor_us) {
     return conclude(Verdict::present, fmt::format("above the threshold of {:g}× and {:g} µs",
                                                   threshold.ratio, threshold.floor_us));
+  }
+  if (const Stalls stalls = count_stalls(control, provoked, threshold);
+      stalls.provoked_stalls_more) {
+    return conclude(
+        Verdict::inconclusive,
+        fmt::format("that is the typical round, but the provoked arm stalls in {} of {} rounds, "
+                    "and the control in {}",
+                    stalls.provoked, stalls.rounds, stalls.control));
   }
   if (ratio.high < threshold.ratio) {
     return conclude(Verdict::absent, fmt::format("below the threshold of {:g}×", threshold.ratio));

@@ -12,6 +12,18 @@ namespace cuquirks {
 // An ordering experiment is absent after this many rounds without a violation.
 inline constexpr std::size_t kViolationRounds = 200;
 
+// A round has stalled if it takes this many times as long as a typical one.
+inline constexpr double kStallFactor = 2;
+
+// The rounds that a median passes over.
+struct Stalls {
+  std::size_t rounds = 0, control = 0, provoked = 0;
+  bool provoked_stalls_more = false;  // clearly
+  bool settled = true;  // that is so, or a further stall in a fifth of the rounds is ruled out
+};
+Stalls count_stalls(const std::vector<double>& control, const std::vector<double>& provoked,
+                    const Threshold& threshold);
+
 struct Judgement {
   Verdict verdict = Verdict::inconclusive;
   std::string reason;

@@ -1,11 +1,15 @@
 // A libcuda.so.1 with a planted regression. It forwards to the real driver, which it is linked to
-// as libcuda-real.so, and adds SLOW_NS nanoseconds to every call of the function named SLOW_CALL.
+// as libcuda-real.so, and adds SLOW_NS nanoseconds to the functions that SLOW_CALLS names, with a
+// space after each. With SLOW_EVERY=N, it does so in one call out of N.
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -29,6 +33,9 @@ const char* setting(const char* name) {
 void waste_time() {
   using Clock = std::chrono::steady_clock;
   static const std::chrono::nanoseconds added(std::strtol(setting("SLOW_NS"), nullptr, 10));
+  static const long every = std::max(1L, std::strtol(setting("SLOW_EVERY"), nullptr, 10));
+  static std::atomic<long> calls = 0;
+  if (++calls % every != 0) return;
   for (const auto end = Clock::now() + added; Clock::now() < end;) continue;
 }
 
@@ -59,7 +66,8 @@ extern "C" int cuGetProcAddress_v2(const char* name, void** function, int versio
   constexpr int kFirstVersionWithFiveArguments = 12000;
   if (name == std::string_view("cuGetProcAddress") && version >= kFirstVersionWithFiveArguments) {
     *function = reinterpret_cast<void*>(cuGetProcAddress_v2);
-  } else if (name == std::string_view(setting("SLOW_CALL"))) {
+  } else if (std::string_view(setting("SLOW_CALLS")).find(std::string(name) + ' ') !=
+             std::string::npos) {
     *function = slowed_version_of(*function, std::make_index_sequence<kMostFunctions>());
   }
   return status;

@@ -62,6 +62,7 @@ Json describe_costs(const quirk::Case& anomaly) {
     costs.push_back({{"name", cost.name},
                      {"version", cost.version},
                      {"call", cost.call},
+                     {"group", cost.group},
                      {"call_detail", cost.call_detail},
                      {"explanation", cost.explanation},
                      {"code", cost.code},

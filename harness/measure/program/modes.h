@@ -40,12 +40,12 @@ inline double draw_in_range(const quirk::Arm& arm, const std::string& path, int*
 }
 
 // This process's one sample of a cost, inside an NVTX range of its name.
-inline double measure_cost_in_range(const quirk::Cost& cost) {
+inline quirk::CostSample measure_cost_in_range(const quirk::Cost& cost) {
   if (!cost.before_context) device::open();
   const Range range(cost.name);
-  const double us = quirk::measure_cost(cost);
+  const quirk::CostSample sample = quirk::measure_cost(cost);
   if (!cost.before_context) device::settle();
-  return us;
+  return sample;
 }
 
 }  // namespace cuquirks::program

@@ -56,7 +56,7 @@ int run_benchmarks(const quirk::Case& anomaly, std::vector<std::string> argument
   // A cost repeats its call itself, so one iteration is this process's whole sample.
   for (const quirk::Cost& cost : anomaly.costs) {
     add_row(cost.name, [&cost](benchmark::State& state) {
-      while (state.KeepRunning()) state.SetIterationTime(measure_cost_in_range(cost) / 1e6);
+      while (state.KeepRunning()) state.SetIterationTime(measure_cost_in_range(cost).typical / 1e6);
     })->Iterations(1);
   }
   for (const quirk::Experiment& experiment : anomaly.experiments) {

@@ -56,8 +56,11 @@ Json take_samples(const quirk::Case& anomaly, const Json& request, std::string& 
 Json take_cost(const quirk::Case& anomaly, const std::string& name) {
   for (const quirk::Cost& cost : anomaly.costs) {
     if (cost.name != name) continue;
-    const double us = to_nanoseconds(measure_cost_in_range(cost));
-    return {{"us", us}, {"timed", quirk::repetitions.statement}};
+    const quirk::CostSample sample = measure_cost_in_range(cost);
+    return {{"us", to_nanoseconds(sample.typical)},
+            {"mean_us", to_nanoseconds(sample.mean)},
+            {"p99_us", sample.p99 ? Json(to_nanoseconds(*sample.p99)) : Json()},
+            {"timed", quirk::repetitions.statement}};
   }
   throw std::invalid_argument("this case has no cost " + name);
 }

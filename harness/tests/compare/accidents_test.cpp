@@ -103,9 +103,9 @@ TEST_F(GateAccident, AnErrorInTheNewestBaselineLeavesTheOlderVerdict) {
 
 TEST_F(GateAccident, ACureThatBreaksFailsAndOneThatCannotBeTriedIsNamed) {
   const Result before = with_cure(30, 3000, {.samples = samples_near(30)});
-  for (const Arm& broken : {Arm{.error = "an illegal memory access"},
-                            Arm{.skipped = kMpsRefusedClient + std::string("error 805")},
-                            Arm{.samples = samples_near(2000)}}) {
+  for (const Arm& broken :
+       {Arm{.error = "an illegal memory access"}, Arm{.skipped = "error 805", .mps_failed = true},
+        Arm{.samples = samples_near(2000)}}) {
     EXPECT_EQ(gate(before, with_cure(30, 3000, broken)).exit.status, 3);
   }
   const os::Completed untried = gate(before, with_cure(30, 3000, {.skipped = "needs MPS"}));
