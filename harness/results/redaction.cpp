@@ -88,9 +88,10 @@ Result shareable_facts(const Result& result, const std::string& path, const Reda
   Result kept{only_keys(result.context, kVendorFacts)};
   kept.context.update(others);
   for (const Json& row : result.benchmarks) {
-    if (row.contains("name") && dump_json(row["name"]).starts_with('"' + path + '/')) {
-      kept.benchmarks.push_back(only_keys(row, kRowKeys));
-    }
+    const bool is_of_an_arm =
+        row.contains("name") && dump_json(row["name"]).starts_with('"' + path + '/');
+    const bool is_of_the_cost = row.contains("run_name") && row["run_name"] == path;
+    if (is_of_an_arm || is_of_the_cost) kept.benchmarks.push_back(only_keys(row, kRowKeys));
   }
   return kept;
 }

@@ -37,6 +37,14 @@ TEST_F(RegressionTest, StatesBothDriversBothTimesAndTheChange) {
   EXPECT_THAT(bundled("result.json", "widget-poke"), Not(HasSubstr("stall")));
 }
 
+TEST_F(RegressionTest, KeepsTheBenchmarkRowsOfOnlyThisCost) {
+  const Json row{{"name", "widget/poke_median"}, {"run_name", "widget/poke"}};
+  result_.benchmarks = {row,
+                        {{"name", "widget/poke-twice_median"}, {"run_name", "widget/poke-twice"}}};
+  bundle_cost();
+  EXPECT_EQ(read_result(path("out/widget-poke/result.json")).benchmarks, Json::array({row}));
+}
+
 TEST_F(RegressionTest, SaysInWordsWhatTheCallIsGiven) {
   result_.costs[0].call_detail = "on pageable memory";
   result_.costs[0].explanation = "Every *widget* asks this.";
