@@ -17,7 +17,7 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from . import text_layout
 from .markup import printable
@@ -26,6 +26,7 @@ from .style import INK, WHITE
 WIDTH = 880
 MARGIN = 22
 PNG_PIXELS_PER_POINT = 2
+MAKER = "cuquirks"  # in every figure, so that plot.py knows which files it may replace
 
 Point = tuple[float, float]
 
@@ -172,7 +173,10 @@ class Canvas:
         pixels.draw()
         # Without an alpha channel the file is smaller and sooner written.
         image = Image.frombuffer("RGBA", pixels.get_width_height(), pixels.buffer_rgba())
-        image.convert("RGB").save(png, "png", compress_level=2)
+        mark = PngImagePlugin.PngInfo()
+        mark.add_text("Software", MAKER)
+        image.convert("RGB").save(png, "png", compress_level=2, pnginfo=mark)
+        self._figure.set_gid(MAKER)
         with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "cuquirks"}):
             metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
             self._figure.savefig(svg, format="svg", metadata=metadata)

@@ -26,6 +26,7 @@ from . import (
 from .canvas import Canvas
 from .contents import PlotContents, check_names
 from .errors import InputError
+from .files import check_outputs, write_output
 from .page import Picture
 
 if matplotlib.__version_info__ < (3, 6):
@@ -81,15 +82,6 @@ def _jobs(contents: PlotContents) -> list[_Job]:
     return jobs
 
 
-def _write_atomically(path: Path, content: bytes) -> None:
-    partial_file = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        partial_file.write_bytes(content)
-        partial_file.replace(path)
-    finally:
-        partial_file.unlink(missing_ok=True)
-
-
 # A worker gets the jobs once, and then only their numbers: each refers to the whole contents.
 _worker_jobs: list[_Job] = []
 
@@ -110,8 +102,8 @@ def _render(folder: Path, number: int) -> Picture:
     job = _worker_jobs[number]
     canvas = job.draw()
     svg, png = canvas.encode()
-    _write_atomically(folder / f"{job.name}.svg", svg)
-    _write_atomically(folder / f"{job.name}.png", png)
+    write_output(folder / f"{job.name}.svg", svg)
+    write_output(folder / f"{job.name}.png", png)
     return Picture(
         job.section, job.name, canvas.title, canvas.width, canvas.height, svg, canvas.links
     )
@@ -128,21 +120,24 @@ def write_figures(contents: PlotContents, out: Path, names: list[str]) -> list[P
     """Just the files named, such as matrix.svg."""
     jobs = {f"{job.name}.{kind}": job for job in _jobs(contents) for kind in ("svg", "png")}
     check_names(names, set(jobs))
+    check_outputs(out / name for name in names)
     _make_folder(out)
     _set_up_matplotlib()
     for name in names:
         svg, png = jobs[name].draw().encode()
-        _write_atomically(out / name, svg if name.endswith(".svg") else png)
+        write_output(out / name, svg if name.endswith(".svg") else png)
     return [out / name for name in names]
 
 
 def write_page(contents: PlotContents, out: Path) -> Path:
     """With every figure beside it. Returns the page's path."""
     folder = out / "figures"
-    _make_folder(folder)
     jobs = [job for job in _jobs(contents) if job.in_page]
+    figures = [folder / f"{job.name}.{kind}" for job in jobs for kind in ("svg", "png")]
+    check_outputs([out / "index.html", *figures])
+    _make_folder(folder)
     workers = max(1, min(os.cpu_count() or 1, 8, len(jobs) // 4))
     with ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(jobs,)) as pool:
         pictures = list(pool.map(partial(_render, folder), range(len(jobs))))
-    _write_atomically(out / "index.html", page.render(contents, pictures).encode())
+    write_output(out / "index.html", page.render(contents, pictures).encode())
     return out / "index.html"

@@ -10,6 +10,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from matplotlib.figure import Figure
+from PIL import Image
 
 from conftest import SCRIPTS
 from plotting import command
@@ -173,6 +175,60 @@ def test_out_must_be_a_folder(plot, tmp_path):
     done = plot(save(tmp_path / "run.json", result([])))
     assert done.returncode == 2 and "cannot write to" in done.stderr
     assert (tmp_path / "out").read_text() == "keep"
+
+
+def files_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("name", ["index.html", "figures/matrix.svg", "figures/matrix.png"])
+def test_replaces_no_foreign_file(plot, tmp_path, name):
+    foreign = tmp_path / "out" / name
+    foreign.parent.mkdir(parents=True)
+    if foreign.suffix == ".html":
+        foreign.write_text("<title>Our site</title>")
+    else:
+        Figure().savefig(foreign)
+    before = files_in(tmp_path / "out")
+    done = plot(save(tmp_path / "run.json", result([experiment()])))
+    assert done.returncode == 2 and str(foreign) in done.stderr
+    assert files_in(tmp_path / "out") == before
+
+
+def test_a_single_figure_spares_a_plain_picture_and_a_read_only_figure(plot, tmp_path):
+    run = save(tmp_path / "run.json", result([experiment()]))
+    assert plot(run, "--figure", "matrix.svg").returncode == 0
+    (tmp_path / "out" / "matrix.svg").chmod(0o444)
+    Image.new("RGB", (1760, 500), "white").save(tmp_path / "out" / "matrix.png")
+    before = files_in(tmp_path / "out")
+    for name in ("matrix.svg", "matrix.png"):
+        assert plot(run, "--figure", name).returncode == 2
+    assert files_in(tmp_path / "out") == before
+
+
+def test_replaces_its_own_files_and_those_without_a_mark(plot, tmp_path):
+    run = save(tmp_path / "run.json", result([experiment()]))
+    plot(run)
+    marked = files_in(tmp_path / "out")
+    # The first release wrote its figures like this.
+    svg, png = (tmp_path / "out" / "figures" / f"matrix.{kind}" for kind in ("svg", "png"))
+    svg.write_bytes(marked[svg].replace(b'id="cuquirks"', b'id="figure_1"'))
+    with Image.open(png) as image:
+        image.copy().save(png)
+    assert not any(b"cuquirks" in path.read_bytes() for path in (svg, png))
+    assert plot(run).returncode == 0
+    assert files_in(tmp_path / "out") == marked
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs links and modes")
+def test_writes_through_a_link_and_keeps_the_mode(plot, tmp_path):
+    target = tmp_path / "private.svg"
+    target.touch(0o600)
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "matrix.svg").symlink_to(target)
+    plot(save(tmp_path / "run.json", result([experiment()])), "--figure", "matrix.svg")
+    assert target.read_bytes().startswith(b"<?xml")
+    assert target.stat().st_mode & 0o777 == 0o600
 
 
 def test_says_that_it_needs_matplotlib(plot, tmp_path):
