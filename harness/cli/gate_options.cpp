@@ -2,21 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <fstream>
-
-#include "cli/out_path.h"
 #include "common/errors.h"
 
 namespace cuquirks::cli {
-namespace {
 
-bool is_junit_report(const std::filesystem::path& file) {
-  std::string head(512, '\0');
-  std::ifstream(file, std::ios::binary).read(head.data(), std::ssize(head));
-  return head.find("<testsuite") != std::string::npos;
-}
-
-}  // namespace
+const os::FileKind kJunitFile{"a JUnit report of cuquirks", [](const std::filesystem::path& file) {
+                                return os::has_near_start(file, "<testsuites name=\"cuquirks\"");
+                              }};
 
 void GateOptions::add_to(CLI::App& app) {
   app.add_option(
@@ -56,8 +48,7 @@ void GateOptions::set_margin(const std::string& text, const char* source) {
 void GateOptions::check_junit_path() const {
   if (!junit) return;
   if (junit->empty()) throw InputError("--junit is empty");
-  check_replaceable(path_from_utf8(*junit), {"a JUnit report", is_junit_report});
-  check_writable(path_from_utf8(*junit));
+  os::check_output(path_from_utf8(*junit), kJunitFile);
 }
 
 }  // namespace cuquirks::cli

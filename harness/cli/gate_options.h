@@ -8,9 +8,11 @@
 
 #include "common/text_file.h"
 #include "compare/exports.h"
-#include "os/files.h"
+#include "os/output.h"
 
 namespace cuquirks::cli {
+
+extern const os::FileKind kJunitFile;
 
 struct GateOptions {
   std::vector<std::string> baselines, waivers;
@@ -27,7 +29,7 @@ struct GateOptions {
 
   template <class Comparison>
   void write_junit(const Comparison& comparison) const {
-    if (junit) os::write_atomically(path_from_utf8(*junit), junit_text(comparison));
+    if (junit) os::write_output(path_from_utf8(*junit), kJunitFile, junit_text(comparison));
   }
 };
 

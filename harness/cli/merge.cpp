@@ -9,7 +9,7 @@
 #include "cli/run_gate.h"
 #include "common/format.h"
 #include "common/text_file.h"
-#include "os/files.h"
+#include "os/output.h"
 #include "results/result_file.h"
 
 namespace cuquirks::cli {
@@ -25,8 +25,7 @@ ExitCode merge_folder(const std::filesystem::path& folder, const std::filesystem
   if (parts.empty()) return ExitCode::done;
   const Result merged = merge_results(std::move(parts));
   const auto file = choose_result_path(out, merged.fact("gpu_name"), std::nullopt);
-  check_replaceable(file, kResultFile);
-  os::write_atomically(file, result_text(merged));
+  os::write_output(file, kResultFile, result_text(merged));
   const ResultReport report(merged, installed_references());
   fmt::print("\n");
   report.print_table();

@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "cli/command.h"
-#include "cli/out_path.h"
 #include "common/format.h"
 #include "common/text_file.h"
 #include "record/recording.h"
@@ -22,22 +21,6 @@ std::vector<std::string> command_to_record(const std::vector<std::string>& parse
   throw InputError("the command goes after '--': cuquirks record [--out FILE] -- COMMAND...");
 }
 
-record::Recording record_to(const std::filesystem::path& out,
-                            const std::vector<std::string>& command) {
-  if (out.empty()) {
-    // The name is chosen at the end, since another recording may take one meanwhile.
-    const std::filesystem::path usual = "cuquirks-trace.json";
-    return record::record_program(command, free_name(usual),
-                                  [&](bool) { return free_name(usual); });
-  }
-  check_replaceable(out, kTraceFile);
-  return record::record_program(command, out, [&](bool succeeded) {
-    // The program itself may have written a file of this name.
-    if (!why_not_replaceable(out, kTraceFile).empty()) return free_name(out);
-    return succeeded ? out : path_for_partial(out);
-  });
-}
-
 Action define_record(CLI::App& app) {
   struct Options {
     std::string out;
@@ -52,7 +35,8 @@ Action define_record(CLI::App& app) {
       "The exit code is that of your program. `cuquirks diagnose` and Perfetto read the trace.");
   return [options] {
     const std::filesystem::path out = path_from_utf8(options->out);
-    const record::Recording recording = record_to(out, command_to_record(options->command));
+    const record::Recording recording =
+        record::record_program(command_to_record(options->command), out);
     for (const std::string& note : record::recording_notes(recording)) {
       fmt::print(stderr, "cuquirks: {}\n", printable(note));
     }

@@ -10,16 +10,18 @@
 #include "common/format.h"
 #include "common/text_file.h"
 #include "os/files.h"
+#include "os/output.h"
 #include "results/result_file.h"
 
 namespace cuquirks::cli {
 namespace {
 
-// Writing it anew, unlike renaming, keeps a link and the permissions of a file that it replaces.
-void move_result(const std::filesystem::path& from, const std::filesystem::path& to) {
+void move_result(const std::filesystem::path& from, const std::filesystem::path& to) try {
   if (from == to) return;
-  os::write_atomically(to, read_file(from, kMaxResultBytes));
+  os::write_output(to, kResultFile, read_file(from, kMaxResultBytes));
   std::filesystem::remove(from);
+} catch (const std::runtime_error& error) {
+  throw std::runtime_error(fmt::format("{}. The result is in {}", error.what(), to_utf8(from)));
 }
 
 bool holds_a_good_result(const std::filesystem::path& file) {
@@ -42,25 +44,36 @@ ResultOutput::ResultOutput(const std::filesystem::path& wanted,
                                    to_utf8(wanted)));
     }
     // Whoever reads a folder of results passes over its hidden folders.
-    finished_ = free_name(wanted.parent_path() / ".not-passed" / wanted.filename());
+    finished_ = wanted.parent_path() / ".not-passed" / wanted.filename();
   }
-  check_replaceable(finished_, kResultFile);
-  check_writable(finished_);
-  in_progress_ = path_for_partial(finished_);
+  // A result that waits there takes a new name, so an earlier one is not in its way.
+  os::check_output(finished_ == wanted_ ? wanted_ : os::with_suffix(finished_, os::unique_token()),
+                   kResultFile);
+}
+
+void ResultOutput::save(const Result& result) {
+  if (!saved_.empty()) return os::write_atomically(saved_, result_text(result));
+  const os::Draft draft(finished_);
+  draft.write(result_text(result));
+  if (finished_ == wanted_) {
+    saved_ = draft.save_as_partial();
+  } else {
+    saved_ = finished_ = draft.save_as_new();
+  }
 }
 
 std::filesystem::path ResultOutput::finish(const Result& result, bool run_had_errors) const {
   if (result.cases.empty()) return {};
   const bool takes_its_name =
-      in_progress_ == finished_ ||
+      saved_ == finished_ ||
       (result.fact("complete") == "true" && !(run_had_errors && holds_a_good_result(finished_)));
   if (takes_its_name) {
-    move_result(in_progress_, finished_);
+    move_result(saved_, finished_);
   } else {
     fmt::print("This run did not succeed, so {} keeps the earlier result.\n",
                printable(to_utf8(finished_)));
   }
-  const std::filesystem::path& file = takes_its_name ? finished_ : in_progress_;
+  const std::filesystem::path& file = takes_its_name ? finished_ : saved_;
   fmt::print("Result: {}\n", printable(to_utf8(file)));
   return file;
 }
@@ -69,8 +82,12 @@ void ResultOutput::admit_to_baseline(const std::string& why_not) const {
   if (finished_ == wanted_) return;
   if (!why_not.empty())
     return fmt::print("The result stays out of the baseline's folder, since {}.\n", why_not);
-  move_result(finished_, wanted_);
-  fmt::print("It passed, so the result joins the baseline as {}\n", printable(to_utf8(wanted_)));
+  // Another run may have joined the baseline under this name meanwhile.
+  const os::Draft draft(wanted_);
+  draft.write(read_file(finished_, kMaxResultBytes));
+  const std::filesystem::path joined = draft.save_as_new();
+  std::filesystem::remove(finished_);
+  fmt::print("It passed, so the result joins the baseline as {}\n", printable(to_utf8(joined)));
 }
 
 }  // namespace cuquirks::cli

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <functional>
 #include <random>
 
 #include "cli/command.h"
@@ -113,10 +114,11 @@ ExitCode run_cases(const RunOptions& options, RunGate& gate) {
     const auto file =
         choose_result_path(path_from_utf8(options.out), gpu.name,
                            options.device == "all" ? std::optional(gpu.index) : std::nullopt);
-    for (const auto& output : {file, with_suffix(file, "-versus")})
+    for (const auto& output : {file, os::with_suffix(file, "-versus")})
       gate.keep_report_apart_from(output);
     files.emplace_back().emplace_back(file, gate.baseline_paths());
-    if (variation) files.back().emplace_back(with_suffix(file, "-versus"), gate.baseline_paths());
+    if (variation)
+      files.back().emplace_back(os::with_suffix(file, "-versus"), gate.baseline_paths());
   }
 
   std::vector<Result> results, installed;
@@ -129,7 +131,7 @@ ExitCode run_cases(const RunOptions& options, RunGate& gate) {
     if (variation)
       sides = confirm_sides(sides[0], *variation, programs, gpus[i], suite.workers.watchdog);
     for (std::size_t side = 0; side < sides.size(); ++side)
-      sides[side].file = files[i][side].while_running();
+      sides[side].save = std::bind_front(&ResultOutput::save, &files[i][side]);
     Outcome outcome = measure_gpu(programs, gpus[i], suite, sides);
     std::vector<Result>& measured = outcome.results;
     // The first side is the machine as it is installed.

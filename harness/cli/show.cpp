@@ -1,12 +1,14 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "cli/command.h"
-#include "cli/out_path.h"
 #include "cli/result_report.h"
 #include "common/format.h"
 #include "common/text_file.h"
 #include "evidence/explanation.h"
-#include "os/files.h"
+#include "os/output.h"
 #include "os/system.h"
 #include "results/cost_table.h"
 #include "results/display_text.h"
@@ -18,6 +20,15 @@ namespace {
 struct ShowOptions {
   std::string result, selected, trace;
 };
+
+// `record` writes the same format, but here the first process is an arm, "EXPERIMENT/ARM (ROLE)".
+// A timeline can be written again at any time, which a recording of a user's program cannot.
+bool is_exported_timeline(const std::filesystem::path& file) {
+  return os::has_near_start(file, "\"cuquirks_recording\"") &&
+         std::ranges::any_of(std::array{Role::control, Role::provoked, Role::cure}, [&](Role role) {
+           return os::has_near_start(file, fmt::format(" ({})\"}}}}", name_of(role)));
+         });
+}
 
 // `bundle` and `run` take the case first, so people type it first here too.
 Result read_shown_result(const ShowOptions& options) {
@@ -62,9 +73,9 @@ ExitCode show_result(const ShowOptions& options) {
     fmt::print("{}", explain(result, anomaly, experiment, os::terminal()));
     if (!costs.empty()) fmt::print("\n{}", costs_in_full(costs, os::terminal()));
   } else {
-    check_replaceable(path_from_utf8(options.trace), kTimelineFile);
-    os::write_atomically(path_from_utf8(options.trace),
-                         evidence_as_chrome_trace(anomaly, experiment));
+    os::write_output(path_from_utf8(options.trace),
+                     {"a trace that `show` wrote", is_exported_timeline},
+                     evidence_as_chrome_trace(anomaly, experiment));
     fmt::print("Timeline: {}\n", printable(options.trace));
   }
   return ExitCode::done;

@@ -14,7 +14,6 @@
 #include "measure/gpu_probe.h"
 #include "measure/worker_sampler.h"
 #include "os/files.h"
-#include "results/result_file.h"
 
 namespace cuquirks {
 namespace {
@@ -213,7 +212,7 @@ class SuiteRun {
       result.context["time_spent"] = time_spent;
       result.context["wall_seconds"] = to_milliseconds(total);
       try {
-        os::write_atomically(sides_[side].file, result_text(result));
+        sides_[side].save(result);
       } catch (const std::runtime_error& error) {
         unsaved_ = error.what();
       }

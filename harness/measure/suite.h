@@ -25,8 +25,8 @@ struct SuiteOptions {
 
 // A run has one side, and a `--versus` run has two, which take turns. Each gets a result.
 struct Side {
-  std::string name;  // for progress messages; empty if it is the only side
-  std::filesystem::path file;
+  std::string name;                         // for progress messages; empty if it is the only side
+  std::function<void(const Result&)> save;  // throws std::runtime_error
   os::Environment environment;
   Json machine;  // as a process with that environment describes it
 };

@@ -2,20 +2,20 @@
 
 #include <filesystem>
 #include <memory>
+#include <string>
 #include <string_view>
 
 namespace cuquirks::os {
 
-// Creates the folders, then replaces the file in one step: a reader, or a crash, sees the old
-// content or the new. Throws std::runtime_error naming the file and the cause.
+// As write_output in os/output.h, but it replaces a file of any kind. So use it only for a file
+// that this process made or claimed, such as one in a TemporaryFolder.
 void write_atomically(const std::filesystem::path& path, std::string_view content);
-// Throws as that would for content of this size, but leaves the file as it is.
-void rehearse_writing(const std::filesystem::path& path, std::size_t bytes);
 
 // A new private folder, removed with its content when the object ends.
 class TemporaryFolder {
  public:
   TemporaryFolder();
+  TemporaryFolder(const std::filesystem::path& parent, const std::string& prefix);
   ~TemporaryFolder();
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;

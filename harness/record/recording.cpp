@@ -10,7 +10,7 @@
 #include "common/errors.h"
 #include "common/format.h"
 #include "common/text_file.h"
-#include "os/files.h"
+#include "os/output.h"
 #include "os/signal_relay.h"
 #include "os/system.h"
 #include "record/injection.h"
@@ -22,27 +22,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Beside the recording: the temporary folder is often in memory, and a rename must stay on one
-// disk.
-class SpoolFolder {
- public:
-  explicit SpoolFolder(const fs::path& out)
-      : path_(out.parent_path() / (".cuquirks-" + os::unique_token())) {
-    std::error_code error;
-    fs::create_directories(path_, error);
-    if (error) throw InputError(fmt::format("cannot write {}: {}", to_utf8(out), error.message()));
-  }
-  ~SpoolFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-  SpoolFolder(const SpoolFolder&) = delete;
-  SpoolFolder& operator=(const SpoolFolder&) = delete;
-  [[nodiscard]] const fs::path& path() const { return path_; }
+// A trace can be gigabytes long, but its first line says who wrote it.
+constexpr os::FileKind kTraceFile{"a trace of cuquirks", [](const fs::path& file) {
+                                    return os::has_near_start(file, "\"cuquirks_recording\"");
+                                  }};
 
- private:
-  fs::path path_;
-};
+os::Draft begin_trace(const fs::path& file) try {
+  return os::Draft(file);
+} catch (const std::runtime_error& error) {
+  throw InputError(error.what());
+}
 
 fs::path program_named(const std::string& name) {
   fs::path path = path_from_utf8(name);
@@ -60,23 +49,6 @@ fs::path program_named(const std::string& name) {
   path.replace_filename(path_from_utf8(os::program_file_name(to_utf8(path.filename()))));
   if (fs::is_regular_file(path, error)) return path;
   throw InputError(fmt::format("there is no program '{}'", name));
-}
-
-// Renaming onto a link would replace it instead of writing to it.
-fs::path file_behind(const fs::path& out) {
-  std::error_code error;
-  return fs::is_symlink(out, error) ? fs::weakly_canonical(out) : out;
-}
-
-// Only a new name beside a link can be on another disk than the draft, so a copy replaces nothing.
-void move_file(const fs::path& draft, const fs::path& target) {
-  std::error_code error;
-  fs::rename(draft, target, error);
-  if (error == std::errc::cross_device_link) {
-    fs::copy_file(draft, target);
-  } else if (error) {
-    throw std::system_error(error);
-  }
 }
 
 os::Process start_program(const os::Launch& launch) {
@@ -138,29 +110,36 @@ void join_spools(const fs::path& folder, const fs::path& file, Recording& record
   if (!out) throw std::system_error(errno, std::generic_category());
 }
 
-Recording record_program(const std::vector<std::string>& command, const fs::path& out,
-                         const ChooseFile& choose_file) {
+Recording record_program(const std::vector<std::string>& command, const fs::path& out) {
   const fs::path program = program_named(command.at(0));
-  const SpoolFolder spools(file_behind(out));
-  const os::Environment environment = with_recorder({}, spools.path());
-
+  if (!out.empty()) os::check_output(out, kTraceFile);
   Recording recording;
+  recording.file = out.empty() ? "cuquirks-trace.json" : out;
+  const os::Draft draft = begin_trace(recording.file);
+  // The spools go beside the trace, since the temporary folder is often in memory.
+  const os::Environment environment = with_recorder({}, draft.folder());
+
   recording.exit = run_to_its_end({.program = program,
                                    .arguments = {command.begin() + 1, command.end()},
                                    .environment = environment,
                                    .shares_terminal = true});
-  recording.file = out;
   try {
-    const fs::path draft = spools.path() / "recording.json";
-    join_spools(spools.path(), draft, recording);
+    join_spools(draft.folder(), draft.file(), recording);
     const bool recorded =
         std::any_of(recording.processes.begin(), recording.processes.end(),
                     [](const RecordedProcess& one) { return one.failure.empty(); });
-    recording.file = choose_file(recorded && recording.exit.status == 0);
-    move_file(draft, file_behind(recording.file));
+    if (out.empty()) {
+      recording.file = draft.save_as_new();
+    } else if (recorded && recording.exit.status == 0) {
+      recording.file = draft.save_over_earlier(kTraceFile);
+    } else {
+      recording.file = draft.save_as_partial();
+    }
   } catch (const std::system_error& error) {
     recording.not_saved =
         fmt::format("cannot write {}: {}", to_utf8(recording.file), error.code().message());
+  } catch (const std::runtime_error& error) {
+    recording.not_saved = error.what();
   }
   if (recording.processes.empty()) recording.why_empty = why_nothing_was_recorded(environment);
   return recording;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -20,13 +19,10 @@ struct Recording {
   std::size_t kernels = 0, copies = 0, memsets = 0, calls = 0;
 };
 
-// Called after the program has ended. `succeeded` says that it exited with 0 and was recorded.
-using ChooseFile = std::function<std::filesystem::path(bool succeeded)>;
-
-// The program shares this one's terminal. The trace replaces the chosen file, which is `out` or one
-// beside it. Whatever can be known to fail throws before the program starts.
-Recording record_program(const std::vector<std::string>& command, const std::filesystem::path& out,
-                         const ChooseFile& choose_file);
+// The program shares this one's terminal. The trace goes to `out`, or beside it if that would lose
+// a file. With an empty `out`, it takes a new name in the current folder. Whatever can be known to
+// fail throws before the program starts.
+Recording record_program(const std::vector<std::string>& command, const std::filesystem::path& out);
 
 // Writes the spool files of `folder` to `file` as one Chrome trace, and counts them in `recording`.
 void join_spools(const std::filesystem::path& folder, const std::filesystem::path& file,

@@ -6,22 +6,8 @@
 #include <sys/stat.h>
 
 #include "os/posix/descriptor.h"
-#include "os/replacement.h"
 
 namespace cuquirks::os {
-
-std::optional<std::string> replace_through(const std::filesystem::path& draft,
-                                           const std::filesystem::path& target,
-                                           std::string_view content) {
-  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (file.number() < 0 || !file.write_all(content) || fsync(file.number()) != 0 ||
-      rename(draft.c_str(), target.c_str()) != 0) {
-    std::string cause = std::generic_category().message(errno);
-    unlink(draft.c_str());
-    return cause;
-  }
-  return std::nullopt;
-}
 
 struct MachineLock::Native {
   Descriptor file;

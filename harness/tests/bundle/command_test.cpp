@@ -1,4 +1,8 @@
 // What the command writes, warns of and refuses.
+#include <future>
+#include <latch>
+
+#include "bundle/bundle.h"
 #include "tests/bundle/widget.h"
 
 namespace cuquirks::test {
@@ -31,6 +35,24 @@ TEST_F(BundleTest, KeepsAnEditedReport) {
   save("out/widget-stall/REPORT.md", "edited");
   EXPECT_THAT(bundle(), ExitsSaying(0, "widget-stall-2.tar.gz"));
   EXPECT_EQ(bundled("REPORT.md"), "edited");
+}
+
+TEST_F(BundleTest, BundlesWrittenAtOnceAllStay) {
+  constexpr int kBundles = 12;
+  std::latch all_started(kBundles);
+  std::vector<std::future<bundle::Written>> writers(kBundles);
+  for (int i = 0; i < kBundles; ++i) {
+    writers[i] = std::async(std::launch::async, [&, i] {
+      all_started.arrive_and_wait();
+      return bundle::write_bundle({"same", {{"REPORT.md", std::to_string(i)}}}, path("out"));
+    });
+  }
+  for (int i = 0; i < kBundles; ++i) {
+    const bundle::Written written = writers[i].get();
+    EXPECT_EQ(read_file(written.folder / "REPORT.md", 100), std::to_string(i));
+    EXPECT_GT(std::filesystem::file_size(written.archive), 0U);
+  }
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(path("out")), {}), 2 * kBundles);
 }
 
 TEST_F(BundleTest, ChoosesTheWorstExperimentThatIsNotDocumented) {

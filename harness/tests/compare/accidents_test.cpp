@@ -158,6 +158,12 @@ TEST_F(GateAccident, JunitKeepsNamesAsTextAndReplacesNoForeignFile) {
   EXPECT_THAT(junit, HasSubstr("&lt;a href=&quot;x&quot;&gt;&amp;"));
   EXPECT_THAT(junit, testing::Not(HasSubstr("\x1b")));
   EXPECT_THAT(run_compare({result, "--junit", result}).output, HasSubstr("is not a JUnit report"));
+  EXPECT_EQ(run_compare({result, "--junit", path("report.xml")}).exit.status, 0);
+  const std::string foreign =
+      R"(<testsuites name="pytest"><testsuite name="cuquirks"/></testsuites>)";
+  os::write_atomically(path_from_utf8(path("report.xml")), foreign);
+  EXPECT_EQ(run_compare({result, "--junit", path("report.xml")}).exit.status, 2);
+  EXPECT_EQ(read_file(path_from_utf8(path("report.xml")), 1 << 20), foreign);
 }
 
 }  // namespace

@@ -1,10 +1,14 @@
 #include <fstream>
+#include <list>
+#include <set>
 
+#include "common/format.h"
 #include "common/json.h"
 #include "common/text_file.h"
 #include "record/spool_reader.h"
 #include "record/spool_writer.h"
 #include "tests/support/support.h"
+#include "tests/support/waiting.h"
 #include "trace/read_trace.h"
 
 namespace cuquirks::test {
@@ -120,6 +124,38 @@ TEST_F(Record, AFailedRunKeepsItsPartBesideAnEarlierTrace) {
   program_ = EXIT_HOOK;  // It succeeds, but never starts CUDA.
   EXPECT_THAT(record({}).output, HasSubstr("trace.partial-3.json"));
   EXPECT_EQ(trace::read_trace(out_).count(trace::Kind::kernel), 2U);
+}
+
+// Under mpirun, every rank has the same folder and the same options.
+TEST_F(Record, CommandsThatEndTogetherLeaveATraceEach) {
+  namespace fs = std::filesystem;
+  constexpr std::size_t kRanks = 32;
+  const fs::path usual_folder = fs::current_path();
+  for (const std::string command : {"record --", "record --out trace.json --"}) {
+    SCOPED_TRACE(command);
+    const os::TemporaryFolder folder;
+    std::vector<std::string> arguments = split(command, ' ');
+    arguments.insert(arguments.end(), {program_, "--do", "wait"});
+    std::list<os::Process> ranks;
+    fs::current_path(folder.path());
+    for (std::size_t rank = 0; rank < kRanks; ++rank) {
+      arguments.emplace_back("launch");
+      ranks.emplace_back(
+          os::Launch{cuquirks_program(), arguments, {{"CUQUIRKS_RECORDER", program_}}});
+    }
+    fs::current_path(usual_folder);
+    std::string line;
+    for (os::Process& rank : ranks)
+      ASSERT_EQ(rank.read_line(line, kPatience), os::Process::Read::line);
+    for (os::Process& rank : ranks) rank.close_input();
+    for (os::Process& rank : ranks) EXPECT_EQ(os::finish(rank, kPatience).exit.status, 0);
+
+    std::set<std::size_t> kernel_counts;
+    for (const auto& file : fs::directory_iterator(folder.path())) {
+      kernel_counts.insert(trace::read_trace(file).count(trace::Kind::kernel));
+    }
+    EXPECT_EQ(kernel_counts.size(), kRanks);
+  }
 }
 
 TEST_F(Record, ShowDoesNotWriteATraceOverAResult) {

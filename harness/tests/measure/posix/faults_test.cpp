@@ -102,6 +102,23 @@ TEST_F(Faults, CtrlCSparesAnOlderResultAndKeepsItsOwnPartBesideIt) {
   EXPECT_THAT(verdicts(), ElementsAre("fake-gated/before present"));
 }
 
+TEST_F(Faults, AResultKeepsTheModeOfTheFileThatItReplaces) {
+  run({"fake-planted"});
+  fs::permissions(out, fs::perms{0600});
+  run({"fake-planted"});
+  EXPECT_EQ(fs::status(out).permissions(), fs::perms{0600});
+}
+
+TEST_F(Faults, AForeignFileThatAppearsDuringTheRunStays) {
+  os::Process process(runner({"fake-gated"}));
+  ASSERT_TRUE(reaches_the_gate());
+  os::write_atomically(out, "a letter");
+  open_the_gate();
+  os::finish(process, kPatience);
+  EXPECT_EQ(read_file(out, 100), "a letter");
+  EXPECT_EQ(read_result(path("out/result.partial.json")).fact("complete"), "true");
+}
+
 // An idle worker would end anyway, when its input closes.
 TEST_F(Faults, AWorkerThatIsStuckDiesWithAKilledRunner) {
   os::Process process(runner({"fake-gated/waits"}));

@@ -4,15 +4,6 @@
 namespace cuquirks::test {
 namespace {
 
-TEST(Posix, WritesThroughALink) {
-  const os::TemporaryFolder folder;
-  os::write_atomically(folder.path() / "target", "old");
-  std::filesystem::create_symlink("target", folder.path() / "link");
-  os::write_atomically(folder.path() / "link", "new");
-  EXPECT_TRUE(std::filesystem::is_symlink(folder.path() / "link"));
-  EXPECT_EQ(content_of(folder.path() / "target"), "new");
-}
-
 TEST(Posix, FindsProgramsOnThePath) {
   EXPECT_EQ(os::find_program("sh").value().filename(), "sh");
   EXPECT_FALSE(os::find_program("no-such-program"));

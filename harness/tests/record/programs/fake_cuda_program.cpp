@@ -3,6 +3,8 @@
 //   fake_cuda_program --do STEP...
 #include <fmt/format.h>
 
+#include <cstdio>
+
 #include "fake_spool.h"
 #include "os/process.h"
 #include "os/system.h"
@@ -23,6 +25,10 @@ int act_as_user_program(const Words& steps) {
     } else if (step == "child") {
       os::run({.program = os::own_program(), .arguments = {"--do", "launch", "launch"}},
               std::chrono::seconds(60));
+    } else if (step == "wait") {
+      std::puts("waiting for the input to end");
+      std::fflush(stdout);
+      std::getchar();
     } else if (step == "die") {
       spool.add_half_an_entry();
       return 42;
