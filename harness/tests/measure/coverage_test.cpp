@@ -97,9 +97,11 @@ TEST(Coverage, AnEffectThatItselfWandersKeepsAClearVerdict) {
     return turn.arm == 1 ? std::pow(noise.autocorrelation(), 0.3) : 1;
   };
   const Tally none = simulate("wandering effect", factor, 1, 50);
-  simulate("wandering effect", factor, 1.5, 5);
+  const Tally borderline = simulate("wandering effect", factor, 1.5, 5);
   const Tally clear = simulate("wandering effect", factor, 2.25, 50);
   EXPECT_GE(none.absent, 0.99 * none.runs);
+  // docs/trust.md states this limit, so it must change if the method overcomes it.
+  EXPECT_GT(borderline.missed, most_misses(borderline.runs));
   EXPECT_GE(clear.present, 0.99 * clear.runs);
 }
 

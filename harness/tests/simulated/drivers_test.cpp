@@ -112,7 +112,7 @@ TEST_F(SimulatedDriver, AnIdealOneHasNoAnomaly) {
   run("");
   EXPECT_THAT(with(Verdict::present), IsEmpty());
   EXPECT_THAT(with(Verdict::skipped), ElementsAre(kTraced));
-  EXPECT_EQ(with(Verdict::absent).size(), 29);
+  EXPECT_THAT(with(Verdict::error), IsEmpty());
   EXPECT_EQ(arm("launch-queue-full/deep-queue", "held-up").sweep.back().value, 8192);
   EXPECT_EQ(arm("small-copy-behind-bulk/upload", "behind-bulk").sweep.back().value, 1 << 20);
   expect_no_absent_over_a_control_that_waited();
