@@ -131,6 +131,9 @@ TEST_F(Record, CommandsThatEndTogetherLeaveATraceEach) {
   namespace fs = std::filesystem;
   constexpr std::size_t kRanks = 32;
   const fs::path usual_folder = fs::current_path();
+  // Under Wine these paths lack a drive, and the temporary folder is on another one.
+  const fs::path cuquirks = fs::absolute(cuquirks_program());
+  program_ = to_utf8(fs::absolute(path_from_utf8(program_)));
   for (const std::string command : {"record --", "record --out trace.json --"}) {
     SCOPED_TRACE(command);
     const os::TemporaryFolder folder;
@@ -140,8 +143,7 @@ TEST_F(Record, CommandsThatEndTogetherLeaveATraceEach) {
     fs::current_path(folder.path());
     for (std::size_t rank = 0; rank < kRanks; ++rank) {
       arguments.emplace_back("launch");
-      ranks.emplace_back(
-          os::Launch{cuquirks_program(), arguments, {{"CUQUIRKS_RECORDER", program_}}});
+      ranks.emplace_back(os::Launch{cuquirks, arguments, {{"CUQUIRKS_RECORDER", program_}}});
     }
     fs::current_path(usual_folder);
     std::string line;
