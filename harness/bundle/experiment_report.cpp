@@ -147,7 +147,7 @@ std::string observed_section(const SelectedExperiment& selected) {
   }
   if (experiment.onset) text += paragraph(onset_sentences(*experiment.onset, experiment));
   if (!experiment.threshold.counts_violations) {
-    compare::Grid grid{{"Variant", "What differs", "Median", "p99", "Maximum"}, {}};
+    Grid grid{{"Variant", "What differs", "Median", "p99", "Maximum"}, {}};
     for (const Arm* arm : {&selected.control(), &selected.provoked()}) {
       const Summary us = summarize(arm->samples);
       grid.rows.push_back({name_of(arm->role), arm->description, format_us(us.median),
@@ -183,7 +183,7 @@ std::string cause_section(const SelectedExperiment& selected) {
 
 std::string workarounds_section(const SelectedExperiment& selected) {
   if (selected.experiment.verdict != Verdict::present) return "";
-  compare::Grid grid{{"Change", "Outcome", "Median", "Try it"}, {}};
+  Grid grid{{"Change", "Outcome", "Median", "Try it"}, {}};
   for (const Arm& arm : selected.experiment.arms) {
     if (arm.role != Role::cure) continue;
     const std::string variables = arm.environment == selected.provoked().environment

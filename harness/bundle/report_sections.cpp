@@ -50,12 +50,10 @@ std::string command_for(const std::string& file, const MinimalProgram& program,
 }  // namespace
 
 std::string paragraph(const std::string& text) {
-  return text.empty() ? "" : compare::Document{{Cell(text)}}.markdown() + '\n';
+  return text.empty() ? "" : Document{{Cell(text)}}.markdown() + '\n';
 }
 
-std::string table(compare::Grid grid) {
-  return compare::Document{{std::move(grid)}}.markdown() + '\n';
-}
+std::string table(Grid grid) { return Document{{std::move(grid)}}.markdown() + '\n'; }
 
 std::string code_block(const std::string& language, const std::string& code) {
   std::string fence = "```";
@@ -101,9 +99,8 @@ std::string minimal_program_section(const MinimalProgram& program, const std::st
 std::string drivers_section(const std::string& finding, const Result& baseline,
                             const std::string& outcome_before, const Result& result,
                             const std::string& outcome) {
-  compare::Grid grid{
-      {"", "Baseline", "This report"},
-      {{"Driver", baseline.driver(), result.driver()}, {"Outcome", outcome_before, outcome}}};
+  Grid grid{{"", "Baseline", "This report"},
+            {{"Driver", baseline.driver(), result.driver()}, {"Outcome", outcome_before, outcome}}};
   const auto before = system_rows(baseline, environment_of(baseline));
   const auto after = system_rows(result, environment_of(result));
   for (std::size_t i = 0; i < after.size(); ++i) {
@@ -132,7 +129,7 @@ std::string system_section(const Result& result, const Variables& environment) {
   rows.insert(rows.begin() + 1,
               {"Driver", result.driver() + (api.empty() ? "" : ", for CUDA " + api)});
   rows.emplace_back("Date", result.fact("date"));
-  compare::Grid grid{{"Part", "As measured"}, {}};
+  Grid grid{{"Part", "As measured"}, {}};
   for (const auto& [part, text] : rows) {
     if (!text.empty()) grid.rows.push_back({part, text});
   }

@@ -5,13 +5,13 @@
 
 #include "bundle/bundle.h"
 #include "bundle/minimal_program.h"
-#include "compare/document.h"
+#include "common/document.h"
 
 namespace cuquirks::bundle {
 
 // Text from a result, in which nothing is markup. An empty paragraph gives nothing.
 std::string paragraph(const std::string& text);
-std::string table(compare::Grid grid);
+std::string table(Grid grid);
 std::string code_block(const std::string& language, const std::string& code);
 
 // "NVIDIA H100 with driver 580.65.06".

@@ -3,10 +3,10 @@
 #include "cli/baseline_files.h"
 #include "cli/command.h"
 #include "cli/gate_options.h"
-#include "compare/exports.h"
 #include "compare/pairing.h"
-#include "compare/reports.h"
 #include "os/system.h"
+#include "report/exports.h"
+#include "report/reports.h"
 
 namespace cuquirks::cli {
 namespace {
@@ -19,10 +19,12 @@ struct CompareOptions {
 
 template <class Comparison>
 std::string comparison_text(const Comparison& comparison, const CompareOptions& options) {
-  if (options.json) return json_text(comparison);
-  if (options.csv) return csv_text(comparison);
-  if (options.markdown) return report(comparison, compare::Length::full).markdown();
-  return report(comparison, options.all ? compare::Length::full : compare::Length::brief)
+  if (options.json) return report::json_text(comparison);
+  if (options.csv) return report::csv_text(comparison);
+  if (options.markdown)
+    return report::comparison_report(comparison, compare::Length::full).markdown();
+  return report::comparison_report(comparison,
+                                   options.all ? compare::Length::full : compare::Length::brief)
       .text(os::terminal());
 }
 

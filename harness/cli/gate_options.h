@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "common/text_file.h"
-#include "compare/exports.h"
 #include "os/output.h"
+#include "report/exports.h"
 
 namespace cuquirks::cli {
 
@@ -29,7 +29,7 @@ struct GateOptions {
 
   template <class Comparison>
   void write_junit(const Comparison& comparison) const {
-    if (junit) os::write_output(path_from_utf8(*junit), kJunitFile, junit_text(comparison));
+    if (junit) os::write_output(path_from_utf8(*junit), kJunitFile, report::junit_text(comparison));
   }
 };
 

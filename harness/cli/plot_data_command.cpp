@@ -5,10 +5,10 @@
 
 #include "cli/command.h"
 #include "common/text_file.h"
-#include "compare/comparison_plot_data.h"
 #include "compare/cost_change.h"
-#include "compare/plot_data.h"
 #include "diagnose/plot_data.h"
+#include "report/comparison_plot_data.h"
+#include "report/plot_data.h"
 #include "results/result_file.h"
 #include "results/result_paths.h"
 
@@ -74,7 +74,7 @@ void add_machines_to_draw(std::vector<PlottedResult> results, Json& data) {
     data["machines"].push_back(std::move(result.machine));
     compared.push_back(std::move(result.compared));
   }
-  data["comparison"] = compare::comparison_plot_data(compared);
+  data["comparison"] = report::comparison_plot_data(compared);
 }
 
 Action define_plot_data(CLI::App& app) {

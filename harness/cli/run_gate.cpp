@@ -7,9 +7,9 @@
 #include "cli/baseline_files.h"
 #include "common/format.h"
 #include "compare/pairing.h"
-#include "compare/reports.h"
 #include "compare/result_names.h"
 #include "os/system.h"
+#include "report/reports.h"
 
 namespace cuquirks::cli {
 namespace {
@@ -122,7 +122,7 @@ ExitCode RunGate::check(const std::vector<Result>& results,
   }
   const compare::Gate gate(baseline_, compared,
                            {selection, options_.waivers, false, options_.margin}, unreadable_);
-  fmt::print("\n{}", report(gate, compare::Length::brief).text(os::terminal()));
+  fmt::print("\n{}", report::comparison_report(gate, compare::Length::brief).text(os::terminal()));
   options_.write_junit(gate);
   // Otherwise a GPU that was busy throughout would clear any driver.
   if (is_versus_ && gate.passed() && !compared_all_it_could(gate)) {

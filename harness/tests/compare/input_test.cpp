@@ -1,5 +1,5 @@
-#include "compare/exports.h"
-#include "compare/reports.h"
+#include "report/exports.h"
+#include "report/reports.h"
 #include "tests/compare/synthetic.h"
 
 namespace cuquirks::test {

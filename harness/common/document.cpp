@@ -1,13 +1,12 @@
-#include "compare/document.h"
+#include "common/document.h"
 
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
 #include "common/format.h"
-#include "results/result.h"
 
-namespace cuquirks::compare {
+namespace cuquirks {
 namespace {
 
 constexpr std::size_t kColumnGap = 2;
@@ -24,7 +23,9 @@ Grid with_cases_as_rows(const Grid& grid) {
   std::string current;
   for (std::size_t i = 0; i < grid.rows.size(); ++i) {
     std::vector<Cell> row = grid.rows[i];
-    const auto [anomaly, experiment] = split_selection(row[0].text);
+    const std::string anomaly = row[0].text.substr(0, row[0].text.find('/'));
+    const std::string experiment =
+        row[0].text.substr(std::min(anomaly.size() + 1, row[0].text.size()));
     if (!experiment.empty()) {
       if (anomaly != std::exchange(current, anomaly)) grouped.rows.push_back({anomaly});
       row[0].text = "  " + experiment;
@@ -187,4 +188,4 @@ std::string Document::markdown() const {
   return joined_blocks(*this, [](const auto& block) { return markdown_text(block); });
 }
 
-}  // namespace cuquirks::compare
+}  // namespace cuquirks

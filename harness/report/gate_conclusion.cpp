@@ -1,4 +1,4 @@
-#include "compare/gate_conclusion.h"
+#include "report/gate_conclusion.h"
 
 #include <fmt/format.h>
 
@@ -6,9 +6,9 @@
 
 #include "common/format.h"
 #include "compare/machine_facts.h"
-#include "compare/report_parts.h"
+#include "report/report_parts.h"
 
-namespace cuquirks::compare {
+namespace cuquirks::report {
 namespace {
 
 struct GateCounts {
@@ -232,4 +232,4 @@ Cell gate_conclusion(const Gate& gate) {
           gate.passed() ? Colour::green : Colour::red};
 }
 
-}  // namespace cuquirks::compare
+}  // namespace cuquirks::report

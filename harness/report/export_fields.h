@@ -4,7 +4,9 @@
 #include "common/json.h"
 #include "compare/cost_change.h"
 
-namespace cuquirks::compare {
+namespace cuquirks::report {
+
+using namespace compare;
 
 // Always the same keys, with null for what the measured does not have. The verdict of a null
 // measured is "missing".
@@ -16,4 +18,4 @@ Json ratio_fields(const std::optional<TimeRatio>& times);
 // To the digits that a measurement has; null if it is not finite.
 Json rounded_figure(double value);
 
-}  // namespace cuquirks::compare
+}  // namespace cuquirks::report

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "compare/reports.h"
+#include "report/reports.h"
 
-namespace cuquirks::compare {
+namespace cuquirks::report {
 
 // What got slower and faster between two runs, and how small a change could have been seen.
 void add_cost_changes(Document& document, const std::vector<CostCheck>& checks,
@@ -16,4 +16,4 @@ void add_cost_changes(Document& document, const std::vector<CostCheck>& checks,
 // `old_name` ends the sentence "the new run takes 1.50× as long as the ...".
 void add_shift(Document& document, const ShiftCheck& check, const std::string& old_name);
 
-}  // namespace cuquirks::compare
+}  // namespace cuquirks::report

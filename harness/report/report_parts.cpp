@@ -1,4 +1,4 @@
-#include "compare/report_parts.h"
+#include "report/report_parts.h"
 
 #include <fmt/format.h>
 
@@ -11,7 +11,7 @@
 #include "compare/result_names.h"
 #include "results/display_text.h"
 
-namespace cuquirks::compare {
+namespace cuquirks::report {
 
 namespace {
 
@@ -210,4 +210,4 @@ Bullets bullets(std::vector<std::string> items, Length length) {
   return {std::move(items)};
 }
 
-}  // namespace cuquirks::compare
+}  // namespace cuquirks::report

@@ -1,4 +1,4 @@
-#include "compare/cost_report.h"
+#include "report/cost_report.h"
 
 #include <fmt/format.h>
 
@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "common/format.h"
-#include "compare/report_parts.h"
+#include "report/report_parts.h"
 
-namespace cuquirks::compare {
+namespace cuquirks::report {
 namespace {
 
 bool has_moved(const CostChange& cost) {
@@ -179,4 +179,4 @@ void add_shift(Document& document, const ShiftCheck& check, const std::string& o
   document.blocks.emplace_back(std::move(line));
 }
 
-}  // namespace cuquirks::compare
+}  // namespace cuquirks::report

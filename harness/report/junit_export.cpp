@@ -3,9 +3,9 @@
 #include <set>
 
 #include "common/format.h"
-#include "compare/exports.h"
+#include "report/exports.h"
 
-namespace cuquirks::compare {
+namespace cuquirks::report {
 namespace {
 
 std::string xml_escaped(const std::string& raw) {
@@ -121,4 +121,4 @@ std::string junit_text(const Gate& gate) {
   return junit_document(suites);
 }
 
-}  // namespace cuquirks::compare
+}  // namespace cuquirks::report

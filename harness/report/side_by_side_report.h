@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "compare/reports.h"
 #include "compare/side_by_side.h"
+#include "report/reports.h"
 
-namespace cuquirks::compare {
+namespace cuquirks::report {
 
 // "The 2 machines differ in 4 verdicts and in overall speed." `subject` is its first three words.
 Cell differences_headline(const SideBySide& table, const std::string& subject);
@@ -17,4 +17,4 @@ Cell differences_headline(const SideBySide& table, const std::string& subject);
 void add_side_by_side(Document& document, const SideBySide& table,
                       const std::vector<std::string>& headings, Length length);
 
-}  // namespace cuquirks::compare
+}  // namespace cuquirks::report

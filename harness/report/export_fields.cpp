@@ -1,8 +1,8 @@
-#include "compare/export_fields.h"
+#include "report/export_fields.h"
 
 #include <cmath>
 
-namespace cuquirks::compare {
+namespace cuquirks::report {
 
 Json rounded_figure(double value) {
   return std::isfinite(value) ? Json(std::round(value * 1e4) / 1e4) : Json();
@@ -41,4 +41,4 @@ Json experiment_fields(const ComparedExperiment* measured) {
   return fields;
 }
 
-}  // namespace cuquirks::compare
+}  // namespace cuquirks::report

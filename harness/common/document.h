@@ -8,7 +8,7 @@
 
 #include "common/table.h"
 
-namespace cuquirks::compare {
+namespace cuquirks {
 
 // Where a terminal is too narrow, remarks go on lines of their own, then the CASE of
 // CASE/EXPERIMENT does. Then a matrix continues in further tables, and any other grid moves the
@@ -31,4 +31,4 @@ struct Document {
   [[nodiscard]] std::string markdown() const;
 };
 
-}  // namespace cuquirks::compare
+}  // namespace cuquirks

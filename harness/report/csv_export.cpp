@@ -1,11 +1,11 @@
 #include <algorithm>
 
 #include "common/format.h"
-#include "compare/export_fields.h"
-#include "compare/exports.h"
 #include "compare/machine_facts.h"
+#include "report/export_fields.h"
+#include "report/exports.h"
 
-namespace cuquirks::compare {
+namespace cuquirks::report {
 namespace {
 
 std::string csv_field(const std::string& raw) {
@@ -179,4 +179,4 @@ std::string csv_text(const Gate& gate) {
   return csv.text();
 }
 
-}  // namespace cuquirks::compare
+}  // namespace cuquirks::report

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "common/format.h"
-#include "compare/cost_report.h"
 #include "compare/machine_facts.h"
-#include "compare/report_parts.h"
 #include "compare/result_names.h"
-#include "compare/side_by_side_report.h"
+#include "report/cost_report.h"
+#include "report/report_parts.h"
+#include "report/side_by_side_report.h"
 
-namespace cuquirks::compare {
+namespace cuquirks::report {
 namespace {
 
 constexpr std::size_t kMostColumns = 12;
@@ -154,7 +154,7 @@ void add_odd_ones(Document& document, const PeerComparison& comparison, Length l
 
 }  // namespace
 
-Document report(const PeerComparison& comparison, Length length) {
+Document comparison_report(const PeerComparison& comparison, Length length) {
   if (is_fleet(comparison)) {
     Document document;
     add_odd_ones(document, comparison, length);
@@ -167,4 +167,4 @@ Document report(const PeerComparison& comparison, Length length) {
              : peers_report(table, length);
 }
 
-}  // namespace cuquirks::compare
+}  // namespace cuquirks::report

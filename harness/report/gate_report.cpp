@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "common/format.h"
-#include "compare/cost_report.h"
-#include "compare/gate_conclusion.h"
 #include "compare/machine_facts.h"
-#include "compare/report_parts.h"
 #include "compare/result_names.h"
+#include "report/cost_report.h"
+#include "report/gate_conclusion.h"
+#include "report/report_parts.h"
 
-namespace cuquirks::compare {
+namespace cuquirks::report {
 namespace {
 
 std::vector<const Difference*> checks_that(const GatedGpu& gpu, GateOutcome outcome) {
@@ -195,7 +195,7 @@ std::string full_name_hint(const Gate& gate, const std::string& waiver) {
 
 }  // namespace
 
-Document report(const Gate& gate, Length length) {
+Document comparison_report(const Gate& gate, Length length) {
   Document document;
   if (gate.gpus.size() == 1) {
     add_single_gpu(document, gate.gpus[0], gate.margin, length);
@@ -218,4 +218,4 @@ Document report(const Gate& gate, Length length) {
   return document;
 }
 
-}  // namespace cuquirks::compare
+}  // namespace cuquirks::report

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "compare/reports.h"
+#include "report/reports.h"
 
-namespace cuquirks::compare {
+namespace cuquirks::report {
 
 // How a brief report names the way to the rest.
 inline constexpr const char* kListAll = "`compare --all`";
@@ -46,4 +46,4 @@ std::string odd_fact_text(const OddFact& odd, const std::vector<const ComparedRe
 
 Bullets bullets(std::vector<std::string> items, Length length);
 
-}  // namespace cuquirks::compare
+}  // namespace cuquirks::report

@@ -6,7 +6,9 @@
 #include "compare/gate.h"
 #include "compare/peer_comparison.h"
 
-namespace cuquirks::compare {
+namespace cuquirks::report {
+
+using namespace compare;
 
 std::string csv_text(const PeerComparison& comparison);
 std::string csv_text(const Gate& gate);
@@ -17,4 +19,4 @@ std::string json_text(const Gate& gate);
 std::string junit_text(const PeerComparison& comparison);
 std::string junit_text(const Gate& gate);
 
-}  // namespace cuquirks::compare
+}  // namespace cuquirks::report

@@ -1,4 +1,4 @@
-#include "compare/comparison_plot_data.h"
+#include "report/comparison_plot_data.h"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 #include "compare/result_names.h"
 #include "compare/side_by_side.h"
 
-namespace cuquirks::compare {
+namespace cuquirks::report {
 namespace {
 
 // An end of the interval is null where there are too few samples for one.
@@ -80,4 +80,4 @@ Json comparison_plot_data(const std::vector<ComparedResult>& results) {
       {"changes", results.size() == 2 ? plotted_changes(results[0], results[1]) : Json::array()}};
 }
 
-}  // namespace cuquirks::compare
+}  // namespace cuquirks::report

@@ -1,8 +1,8 @@
-#include "compare/export_fields.h"
-#include "compare/exports.h"
 #include "compare/machine_facts.h"
+#include "report/export_fields.h"
+#include "report/exports.h"
 
-namespace cuquirks::compare {
+namespace cuquirks::report {
 namespace {
 
 Json names_json(const std::vector<const ComparedResult*>& results) {
@@ -159,4 +159,4 @@ std::string json_text(const Gate& gate) {
   return pretty_json(out);
 }
 
-}  // namespace cuquirks::compare
+}  // namespace cuquirks::report

@@ -1,16 +1,18 @@
 // Comparisons as people read them.
 #pragma once
 
-#include "compare/document.h"
+#include "common/document.h"
 #include "compare/gate.h"
 #include "compare/peer_comparison.h"
 #include "compare/result_names.h"
 
-namespace cuquirks::compare {
+namespace cuquirks::report {
+
+using namespace compare;
 
 // Differences come first: two runs change by change, a few machines side by side, and a fleet with
 // the odd ones out.
-Document report(const PeerComparison& comparison, Length length);
-Document report(const Gate& gate, Length length);
+Document comparison_report(const PeerComparison& comparison, Length length);
+Document comparison_report(const Gate& gate, Length length);
 
-}  // namespace cuquirks::compare
+}  // namespace cuquirks::report

@@ -1,14 +1,14 @@
-#include "compare/side_by_side_report.h"
+#include "report/side_by_side_report.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "common/format.h"
-#include "compare/report_parts.h"
+#include "report/report_parts.h"
 #include "results/display_text.h"
 
-namespace cuquirks::compare {
+namespace cuquirks::report {
 namespace {
 
 // Of a table in a brief report. Errors, verdicts and onsets are never cut.
@@ -239,4 +239,4 @@ void add_side_by_side(Document& document, const SideBySide& table,
   writer.add_costs(Disagreement::none, "cost");
 }
 
-}  // namespace cuquirks::compare
+}  // namespace cuquirks::report

@@ -6,9 +6,11 @@
 
 #include "compare/compared_result.h"
 
-namespace cuquirks::compare {
+namespace cuquirks::report {
+
+using namespace compare;
 
 // Speeds are given against the first result. Two results also get the ratio of each time.
 Json comparison_plot_data(const std::vector<ComparedResult>& results);
 
-}  // namespace cuquirks::compare
+}  // namespace cuquirks::report

@@ -1,4 +1,4 @@
-#include "compare/plot_data.h"
+#include "report/plot_data.h"
 
 #include <fmt/format.h>
 
