@@ -146,6 +146,7 @@ void declare(Case& anomaly) {
   anomaly
       .experiment("pageable-copy",
                   "A kernel launch waits for another thread's D2H copy to pageable memory")
+      .varies_between_processes()
       .needs_cpus(2)
       .reported_as("a kernel launch call",
                    "while another thread waits in a cudaMemcpyAsync to pageable memory")
@@ -162,6 +163,7 @@ void declare(Case& anomaly) {
   anomaly
       .experiment("pinned-victim",
                   "A pinned D2H copy waits for another thread's D2H copy to pageable memory")
+      .varies_between_processes()
       .needs_cpus(2)
       .reported_as("completing a 4-byte cudaMemcpyAsync to pinned memory",
                    "while another thread waits in a cudaMemcpyAsync to pageable memory")
@@ -178,6 +180,7 @@ void declare(Case& anomaly) {
   anomaly
       .experiment("both-pageable",
                   "A pageable D2H copy waits for another thread's pageable D2H copy")
+      .varies_between_processes()
       .needs_cpus(2)
       .reported_as("completing a 4-byte cudaMemcpyAsync to pageable memory",
                    "while another thread waits in a cudaMemcpyAsync to pageable memory")
@@ -192,6 +195,7 @@ void declare(Case& anomaly) {
             [] { return beside(pinned_download, pageable_copy); });
 
   anomaly.experiment("free", "A kernel launch waits while another thread is blocked in cudaFree")
+      .varies_between_processes()
       .needs_cpus(2)
       .reported_as("a kernel launch call",
                    "while another thread waits in cudaFree for a {kernel_us} kernel")

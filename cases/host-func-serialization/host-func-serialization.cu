@@ -68,6 +68,7 @@ void declare(Case& anomaly) {
   anomaly
       .experiment("two-streams",
                   "A cudaLaunchHostFunc callback waits for a slow one in another stream")
+      .varies_between_processes()
       .documented("CUDA Runtime API, cudaLaunchHostFunc")
       .reported_as("an empty cudaLaunchHostFunc, followed by an empty kernel,",
                    "while a {work_us} host function of another stream is running")

@@ -82,6 +82,7 @@ void declare(Case& anomaly) {
   anomaly
       .experiment("deep-queue",
                   "A kernel launch blocks the host when many are queued behind a long kernel")
+      .varies_between_processes()
       .documented("CUDA Programming Guide, Environment Variables: CUDA_SCALE_LAUNCH_QUEUES")
       .only_in_part(
           "It says that the number of pending launches is limited, but it does not give the limit.")

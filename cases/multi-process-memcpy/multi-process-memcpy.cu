@@ -124,6 +124,7 @@ void declare(Case& anomaly) {
   anomaly
       .experiment("second-process",
                   "A small H2D cudaMemcpy is slow while a second process copies too")
+      .varies_between_processes()
       .needs_cpus(2)
       .reported_as("a {upload_bytes} host-to-device cudaMemcpy from pageable memory",
                    "while a second process makes 32-byte copies to the same GPU")
@@ -184,6 +185,7 @@ void declare(Case& anomaly) {
   anomaly
       .experiment("second-thread",
                   "A small H2D cudaMemcpy is slow while a second thread copies too")
+      .varies_between_processes()
       .needs_cpus(2)
       .reported_as("a {upload_bytes} host-to-device cudaMemcpy from pageable memory",
                    "while a second thread makes 32-byte copies to other memory")

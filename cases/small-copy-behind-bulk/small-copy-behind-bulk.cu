@@ -145,6 +145,7 @@ void declare(Case& anomaly) {
   anomaly
       .experiment("download", "A small D2H copy waits for a large D2H copy in another stream",
                   long_wait)
+      .varies_between_processes()
       .reported_as("completing a pinned {download_bytes} device-to-host cudaMemcpyAsync",
                    "while another stream copies {bulk_bytes} in the same direction")
       .expect(share_the_bus)
@@ -165,6 +166,7 @@ void declare(Case& anomaly) {
   anomaly
       .experiment("upload", "A small H2D copy waits for a large H2D copy in another stream",
                   long_wait)
+      .varies_between_processes()
       .reported_as("completing a pinned {upload_bytes} host-to-device cudaMemcpyAsync",
                    "while another stream copies {bulk_bytes} in the same direction")
       .expect(share_the_bus)

@@ -167,8 +167,8 @@ Bundle bundle_cost(const std::string& selection, const Result& result, const Res
   const Result before = shareable_result(
       baseline, from_baseline([&] { return select_cost(baseline, path, baseline); }), redactor);
   bundle.files = {{"result.json", result_text(after)}, {"baseline.json", result_text(before)}};
-  const Regression regression = compare_cost(before, after);
-  if (!regression.is_clear)
+  const Regression regression{before, after, compare_cost(baseline, result, path)};
+  if (!regression.found.is_clear)
     bundle.notes.push_back("warning: " + path + " is not clearly slower than in the baseline");
   MinimalProgram program = regression_program(regression);
   add_minimal_program(

@@ -39,20 +39,36 @@ int main(int argc, char** argv) {{
 {context}  measure();
 {launches}  times_us.erase(times_us.begin(), times_us.begin() + times_us.size() / 4);  // a warm-up
   std::sort(times_us.begin(), times_us.end());
-  const double us = times_us[times_us.size() / 2];
-  printf("median: %.3f us, %s the limit of %g us\n", us, us > limit_us ? "above" : "within", limit_us);
+{statistic}  printf("{figure}: %.3f us, %s the limit of %g us\n", us, us > limit_us ? "above" : "within", limit_us);
   return us > limit_us;  // 1: reproduced
 }}
 )";
 
 // It repeats as keep_timing in case/cost.h does, so that the two give the same time.
 constexpr const char* kKeepTiming = R"(
-bool keep_timing() {  // for 1.5 ms after the first call, but 4 to 400 times
+bool keep_timing() {{  // for {:g} ms after the first call, but 4 to 400 times
   static Clock::time_point end;
-  if (times_us.size() <= 1) end = Clock::now() + std::chrono::microseconds(1500);
+  if (times_us.size() <= 1) end = Clock::now() + std::chrono::microseconds({});
   return times_us.size() < 4 || (times_us.size() < 400 && Clock::now() < end);
-}
+}}
 )";
+
+struct Statistic {
+  const char *name, *code;
+  int loop_us;
+};
+
+Statistic statistic_for(compare::Figure figure) {
+  if (figure == compare::Figure::mean) {
+    return {"mean",
+            "  double us = 0;\n  for (double each : times_us) us += each / times_us.size();\n",
+            10000};
+  }
+  if (figure == compare::Figure::p99)
+    return {"p99", "  const double us = times_us[times_us.size() - 1 - times_us.size() / 100];\n",
+            10000};
+  return {"median", "  const double us = times_us[times_us.size() / 2];\n", 1500};
+}
 
 // What a program needs if the cost's text holds the word.
 struct OptionalPart {
@@ -81,7 +97,9 @@ std::string parts_used(std::span<const OptionalPart> parts, const std::string& c
 }  // namespace
 
 MinimalProgram make_cost_program(const Cost& cost, const Result& result, const std::string& title,
-                                 double limit_us) {
+                                 double limit_us, compare::Figure figure) {
+  const Statistic statistic = statistic_for(figure);
+  const std::string loop = fmt::format(kKeepTiming, statistic.loop_us / 1e3, statistic.loop_us);
   const std::string text = cost.declarations + cost.code;
   const std::string limit = fmt::format("{}", std::stod(fmt::format("{:.3g}", limit_us)));
   const std::string build =
@@ -94,7 +112,8 @@ MinimalProgram make_cost_program(const Cost& cost, const Result& result, const s
       kCostProgram, arg("title", as_comment(title + '.')), arg("build", build), arg("limit", limit),
       arg("headers", parts_used(kHeaders, text, "#include <", ">\n")),
       arg("driver", if_used("DRIVER(", "#define DRIVER(function) (&function)\n")),
-      arg("keep_timing", if_used("keep_timing", kKeepTiming)),
+      arg("keep_timing", if_used("keep_timing", loop.c_str())), arg("statistic", statistic.code),
+      arg("figure", statistic.name),
       arg("declarations",
           cost.declarations.empty() ? "" : break_into_lines(cost.declarations) + '\n'),
       arg("code", break_into_lines(cost.code)),

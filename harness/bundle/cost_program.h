@@ -2,12 +2,13 @@
 #pragma once
 
 #include "bundle/minimal_program.h"
+#include "compare/row.h"
 
 namespace cuquirks::bundle {
 
 // It exits with 1 if the cost takes longer than its argument, which is `limit_us` by default.
 MinimalProgram make_cost_program(const Cost& cost, const Result& result, const std::string& title,
-                                 double limit_us);
+                                 double limit_us, compare::Figure figure = compare::Figure::time);
 
 // The preprocessor has put a cost's code on one line. This changes nothing but white space.
 std::string break_into_lines(const std::string& code);

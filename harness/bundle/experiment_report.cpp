@@ -6,7 +6,8 @@
 
 #include "bundle/report_sections.h"
 #include "common/format.h"
-#include "compare/change.h"
+#include "compare/comparison.h"
+#include "report/row_text.h"
 #include "results/display_text.h"
 
 namespace cuquirks::bundle {
@@ -204,14 +205,17 @@ std::string baseline_section(const SelectedExperiment& selected,
                              const SelectedExperiment& baseline) {
   const auto before = compare::to_compared(baseline.result),
              after = compare::to_compared(selected.result);
-  const compare::Difference difference =
-      compare::difference(before.find(selected.path()), after.find(selected.path()));
-  std::string finding = difference.change == compare::Change::not_comparable
-                            ? "The baseline is not comparable."
-                            : "This is no regression against the baseline.";
-  if (compare::is_regression(difference.change))
+  const compare::Row row =
+      with_cures_folded(compare_results(before, after, {.selection = {selected.path()}})).at(0);
+  std::string finding =
+      row.change() == compare::Change::not_comparable ? "The baseline is not comparable."
+      : row.status() == compare::Status::disturbed
+          ? "The host was slower than for the baseline, which can explain the change."
+          : "This is no regression against the baseline.";
+  if (row.status() == compare::Status::failed && is_regression(row.change()))
     finding = regression_finding(baseline.result, selected.result);
-  if (!difference.detail.empty()) finding += " In detail: " + difference.detail + '.';
+  if (const std::string detail = report::detail_text(row); !detail.empty())
+    finding += " In detail: " + detail + '.';
   const auto outcome = [](const Experiment& experiment) {
     return fmt::format("{} {}", name_of(experiment.verdict), medians_text(experiment));
   };

@@ -9,29 +9,52 @@
 #include "bundle/report_sections.h"
 #include "common/errors.h"
 #include "common/format.h"
-#include "compare/cost_change.h"
+#include "compare/comparison.h"
+#include "report/row_text.h"
 
 namespace cuquirks::bundle {
 namespace {
 
-double time_us(const Result& result) { return median(result.costs.at(0).samples); }
+using compare::Figure;
 
-std::string title(const Result& before, const Result& after) {
+// One for each process. Released results have only typical times, which then stand for the means.
+const std::vector<double>& samples_of(const Regression& regression, const Result& result) {
+  const Cost& cost = result.costs.at(0);
+  const bool has_means = !regression.before.costs.at(0).mean_samples.empty() &&
+                         !regression.after.costs.at(0).mean_samples.empty();
+  if (regression.found.figure == Figure::p99) return cost.p99_samples;
+  return regression.found.figure == Figure::mean && has_means ? cost.mean_samples : cost.samples;
+}
+
+double time_us(const Regression& regression, const Result& result) {
+  const std::vector<double>& samples = samples_of(regression, result);
+  return regression.found.figure == Figure::mean ? trimmed_mean(samples) : median(samples);
+}
+
+const char* in_which_calls(Figure figure) {
+  return figure == Figure::mean  ? " on average"
+         : figure == Figure::p99 ? " in one call of a hundred"
+                                 : "";
+}
+
+std::string title(const Regression& regression) {
+  const auto& [before, after, found] = regression;
   const Cost& cost = after.costs.at(0);
   const bool by_driver = before.driver() != after.driver() && !before.driver().empty();
   // Several costs time the same call, so a title without the detail needs the cost's name.
   const std::string call = cost.call_detail.empty() ? fmt::format("{} ({})", cost.call, cost.name)
                                                     : cost.call_in_words();
-  return fmt::format("{} takes {} {}, and took {} {}", call, format_us(time_us(after)),
+  return fmt::format("{} takes {}{} {}, and took {} {}", call,
+                     format_us(time_us(regression, after)), in_which_calls(found.figure),
                      by_driver ? "with driver " + after.driver() : "now",
-                     format_us(time_us(before)),
+                     format_us(time_us(regression, before)),
                      by_driver ? "with " + before.driver() : "in the baseline");
 }
 
 // "5.21 µs (4.98 µs to 5.60 µs; above 7.30 µs in 0 of 24 processes)".
-std::string outcome(const Result& result, double limit_us) {
-  const std::vector<double>& samples = result.costs.at(0).samples;
-  return fmt::format("{} ({} to {}; above {} in {} of {})", format_us(time_us(result)),
+std::string outcome(const Regression& regression, const Result& result, double limit_us) {
+  const std::vector<double>& samples = samples_of(regression, result);
+  return fmt::format("{} ({} to {}; above {} in {} of {})", format_us(time_us(regression, result)),
                      format_us(std::ranges::min(samples)), format_us(std::ranges::max(samples)),
                      format_us(limit_us),
                      std::ranges::count_if(samples, [&](double us) { return us > limit_us; }),
@@ -40,38 +63,43 @@ std::string outcome(const Result& result, double limit_us) {
 
 }  // namespace
 
-Regression compare_cost(const Result& before, const Result& after) {
+CostFinding compare_cost(const Result& before, const Result& after, const std::string& cost) {
   const auto old = compare::to_compared(before), now = compare::to_compared(after);
-  const compare::CostChange change = compare::cost_changes(old, now).at(0);
-  if (!change.times) {
-    throw InputError("--baseline: " + change.cost +
-                     " is not comparable: " + change.why_not_comparable);
-  }
-  return {before, after, change.times->ratio, change.times->surely_above(1),
-          compare::are_paired(old, now)};
+  const compare::Row row = compare_results(old, now, {.selection = {cost}}).at(0);
+  const compare::Finding* time = row.find(Figure::time);
+  if (time == nullptr)
+    throw InputError("--baseline: " + cost + " is not comparable: " + report::detail_text(row));
+  const compare::Finding& shown = row.leading().fails() ? row.leading() : *time;
+  return {shown.figure, shown.ratio, row.status() == compare::Status::failed, are_paired(old, now)};
 }
 
 MinimalProgram regression_program(const Regression& regression) {
-  const Result &before = regression.before, &after = regression.after;
+  const double before_us = time_us(regression, regression.before);
   // Times vary by a factor, so the geometric mean is as far from the one as from the other.
-  const double limit_us = std::sqrt(time_us(before) * std::max(time_us(after), time_us(before)));
-  return make_cost_program(after.costs.at(0), after, title(before, after), limit_us);
+  const double limit_us =
+      std::sqrt(before_us * std::max(time_us(regression, regression.after), before_us));
+  return make_cost_program(regression.after.costs.at(0), regression.after, title(regression),
+                           limit_us, regression.found.figure);
 }
 
 std::string report_markdown(const Regression& regression, const MinimalProgram& program,
                             const Files& attachments) {
-  const auto& [before, after, change, is_clear, is_paired] = regression;
+  const Result &before = regression.before, &after = regression.after;
+  const auto& [figure, change, is_clear, is_paired] = regression.found;
+  const double before_us = time_us(regression, before), after_us = time_us(regression, after);
   const Cost& cost = after.costs.at(0);
   const double limit_us = std::stod(program.arguments.at(0));
-  const std::string old_time = format_us(time_us(before));
-  std::string summary = fmt::format(
-      "On {}, {} takes {} instead of {}, which is {}× as long", gpu_and_driver(after),
-      cost.call_in_words(), format_us(time_us(after)), old_time, format_number(change.median));
+  const std::string old_time = format_us(before_us);
+  std::string summary =
+      fmt::format("On {}, {} takes {}{} instead of {}, which is {}× as long", gpu_and_driver(after),
+                  cost.call_in_words(), format_us(after_us), in_which_calls(figure), old_time,
+                  format_number(change.median));
   if (std::isfinite(change.low) && std::isfinite(change.high)) {
     summary += fmt::format(" (99% interval: {} to {})", format_number(change.low),
                            format_number(change.high));
   }
-  summary += ". Each time is the median over separate processes, by the host's clock.";
+  summary += fmt::format(". Each time is the {} over separate processes, by the host's clock.",
+                         figure == Figure::mean ? "mean" : "median");
   if (is_paired) summary += " The processes of the two runs took turns on one machine.";
   summary += fmt::format(" The attached results call this cost {}.", cost.path());
   const std::string timed = cost.timed.empty() ? ""
@@ -82,15 +110,17 @@ std::string report_markdown(const Regression& regression, const MinimalProgram& 
   if (is_clear) {
     expected +=
         " CUDA's documentation promises no time for a call, but an unchanged program now pays " +
-        format_us(time_us(after) - time_us(before)) +
-        " more each time. Please restore the earlier time, or say why it had to grow.";
+        format_us(after_us - before_us) + " more" +
+        (figure == Figure::time ? " each time" : in_which_calls(figure)) +
+        ". Please restore the earlier time, or say why it had to grow.";
   }
-  return "# " + paragraph(title(before, after)) +
+  return "# " + paragraph(title(regression)) +
          (is_clear ? "" : "**The measured runs do not show a clear regression.**\n\n") +
          paragraph(summary) + (cost.explanation.empty() ? "" : paragraph(cost.explanation)) +
          timed + "## Expected\n\n" + paragraph(expected) +
          drivers_section(is_clear ? regression_finding(before, after) : "", before,
-                         outcome(before, limit_us), after, outcome(after, limit_us)) +
+                         outcome(regression, before, limit_us), after,
+                         outcome(regression, after, limit_us)) +
          "## Steps to reproduce\n\n" +
          minimal_program_section(program,
                                  "The argument is a limit in microseconds, between the two times. "

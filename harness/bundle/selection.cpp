@@ -8,6 +8,7 @@
 #include "common/errors.h"
 #include "common/format.h"
 #include "common/json_reader.h"
+#include "compare/comparison.h"
 
 namespace cuquirks::bundle {
 namespace {
@@ -37,11 +38,13 @@ void require_plain(const std::string& name, const char* what) {
       shorten(name, 80)));
 }
 
-// How many times as long it takes as in the baseline, or 0 if either was not measured.
-double growth(const Cost& cost, const Result& baseline) {
-  const auto before = std::ranges::find(baseline.costs, cost.path(), &Cost::path);
-  if (before == baseline.costs.end() || before->samples.empty() || cost.samples.empty()) return 0;
-  return before->version == cost.version ? median(cost.samples) / median(before->samples) : 0;
+// How grave the gate finds its change, and then by how much it grew.
+std::pair<compare::Status, double> growth(const Cost& cost, const std::vector<compare::Row>& rows) {
+  const compare::Row* row = compare::find_named(rows, cost.path());
+  if (row == nullptr || !row->leading().has_ratio()) return {compare::Status::cleared, 0};
+  const compare::Finding& leading = row->leading();
+  return leading.fails() ? std::pair(leading.status, leading.ratio.median)
+                         : std::pair(compare::Status::cleared, row->findings[0].ratio.median);
 }
 
 }  // namespace
@@ -75,12 +78,14 @@ bool selects_cost(const Result& result, const std::string& selection) {
 const Cost& select_cost(const Result& result, const std::string& selection,
                         const Result& baseline) {
   const auto [case_name, name] = split_selection(selection);
+  const auto before = compare::to_compared(baseline), after = compare::to_compared(result);
+  const std::vector<compare::Row> rows = compare_results(before, after, {.selection = {selection}});
   const Cost* chosen = nullptr;
   std::vector<std::string> names;
   for (const Cost& cost : result.costs) {
     if (cost.case_name != case_name) continue;
     if (names.emplace_back(cost.name) != name && !name.empty()) continue;
-    if (chosen == nullptr || growth(cost, baseline) > growth(*chosen, baseline)) chosen = &cost;
+    if (chosen == nullptr || growth(cost, rows) > growth(*chosen, rows)) chosen = &cost;
   }
   if (chosen == nullptr) {
     throw InputError(

@@ -194,12 +194,19 @@ struct Experiment {
     return *this;
   }
 
-  // For an effect that depends on how fast the host wakes a thread or hands over a lock, which
-  // differs by up to this factor between runs of one machine. A comparison counts only a larger
-  // change.
+  // For an experiment with an arm whose time differs much between like processes, as when it
+  // depends on where two threads run. Each run then measures it in three processes.
+  Experiment& varies_between_processes() {
+    varies = true;
+    return *this;
+  }
+
+  // For an effect that depends on how fast the host wakes a thread or hands over a lock, and so
+  // differs by up to this factor between healthy hosts. It says nothing about whether a machine is
+  // normal, and it varies between processes too.
   Experiment& drifts_by(double factor) {
     drift = factor;
-    return *this;
+    return varies_between_processes();
   }
 
   Experiment& add_need(Need need) {
@@ -218,6 +225,7 @@ struct Experiment {
   int version = 1;
   bool on_request = false;
   bool attaches_cupti = false;
+  bool varies = false;
   double drift = 1;
   std::vector<Arm> arms{};
   Process usual_process{};

@@ -2,7 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(cuquirks ${sources})
 target_link_libraries(cuquirks PRIVATE CLI11::CLI11 cuquirks_os)
 add_dependencies(cuquirks cuquirks_share)
-foreach(module IN ITEMS results compare report reference machine measure trace diagnose record evidence bundle)
+foreach(module IN ITEMS results compare report run reference machine measure trace diagnose record evidence bundle)
   target_link_libraries(cuquirks PRIVATE $<TARGET_NAME_IF_EXISTS:cuquirks_${module}>)
 endforeach()
 target_compile_definitions(cuquirks PRIVATE CUQUIRKS_VERSION="${PROJECT_VERSION}"

@@ -5,7 +5,7 @@
 
 #include "cli/command.h"
 #include "common/text_file.h"
-#include "compare/cost_change.h"
+#include "compare/comparison.h"
 #include "diagnose/plot_data.h"
 #include "report/comparison_plot_data.h"
 #include "report/plot_data.h"

@@ -4,12 +4,10 @@
 #include <random>
 
 #include "cli/command.h"
+#include "cli/gate_options.h"
 #include "cli/help.h"
-#include "cli/out_path.h"
 #include "cli/progress.h"
-#include "cli/result_output.h"
 #include "cli/result_report.h"
-#include "cli/run_gate.h"
 #include "common/text_file.h"
 #include "evidence/evidence.h"
 #include "machine/machine.h"
@@ -17,22 +15,30 @@
 #include "measure/time_sheet.h"
 #include "measure/versus.h"
 #include "results/result_file.h"
+#include "run/ctest.h"
+#include "run/out_path.h"
+#include "run/result_output.h"
+#include "run/run_gate.h"
 
 namespace cuquirks::cli {
 namespace {
 
+using run::ResultOutput;
+using run::RunGate;
+
 struct RunOptions {
+  run::GateSettings gate;
   Selection selection;
   std::string out = "cuquirks-results", device = "0", label;
   std::optional<std::string> versus_driver, versus;
   bool quick = false, thorough = false, host_name = false, no_evidence = false;
-  bool profiler_ranges = false;
+  bool profiler_ranges = false, under_ctest = false;
   int samples = 0;
   double timeout_seconds = 30, busy_gpu_percent = kUsualBusyGpuPercent;
   std::uint32_t seed = std::random_device()();
 };
 
-SuiteOptions suite_options(const RunOptions& options) {
+SuiteOptions suite_options(const RunOptions& options, const RunGate& gate) {
   SuiteOptions suite;
   if (options.quick) suite.effort = Effort::quick();
   if (options.thorough) suite.effort = Effort::thorough();
@@ -42,7 +48,10 @@ SuiteOptions suite_options(const RunOptions& options) {
   suite.workers.busy_gpu_percent = options.busy_gpu_percent;
   suite.seed = options.seed;
   suite.context = {{"label", options.label}, {"cuquirks_version", CUQUIRKS_VERSION}};
-  if (options.host_name) suite.context["host_name"] = os::host_name();
+  suite.in_doubt = std::bind_front(&RunGate::in_doubt, &gate);
+  // ctest takes no options, so its results follow the baseline's.
+  if (options.host_name || (options.under_ctest && gate.baseline_names_hosts()))
+    suite.context["host_name"] = os::host_name();
   if (!options.no_evidence) suite.begin_evidence = begin_evidence;
   return suite;
 }
@@ -72,9 +81,13 @@ bool failed_to_measure(const Result& result) {
   return has_errors(result) || (all_skipped && gpu_is_required());
 }
 
-std::vector<Gpu> gpus_to_measure(const std::string& device, const RunGate& gate) {
+// Under ctest, the gate checks every GPU of a model that the baseline has.
+std::vector<Gpu> gpus_to_measure(const RunOptions& options, const RunGate& gate) {
   try {
-    return select_gpus(device);
+    if (!options.under_ctest || !gate.is_active()) return select_gpus(options.device);
+    std::vector<Gpu> gpus = select_gpus("all");
+    std::erase_if(gpus, [&](const Gpu& gpu) { return !gate.baseline_has_model(gpu.name); });
+    return gpus.empty() ? select_gpus(options.device) : gpus;
   } catch (const NoGpuError& none) {
     gate.refuse_to_skip(none);
     throw;
@@ -97,23 +110,26 @@ Outcome measure_gpu(const std::vector<CaseProgram>& programs, const Gpu& gpu,
   return outcome;
 }
 
-ExitCode run_cases(const RunOptions& options, RunGate& gate) {
+ExitCode run_cases(const RunOptions& options) {
   os::catch_interrupts();
   const auto start = std::chrono::steady_clock::now();
   Selection selection = options.selection;
   selection.only_usual = !options.thorough;
   const std::vector<CaseProgram> programs = select_cases(selection);
   const std::optional<Variation> variation = variation_of(options);
-  gate.load(variation.has_value());
-  const std::vector<Gpu> gpus = gpus_to_measure(options.device, gate);
-  SuiteOptions suite = suite_options(options);
+  RunGate gate(options.gate, variation.has_value());
+  const std::vector<Gpu> gpus = gpus_to_measure(options, gate);
+  const bool takes_every_gpu = options.device == "all" || options.under_ctest;
+  const std::filesystem::path out =
+      options.under_ctest ? run::ctest_folder() / (programs.at(0).declared.name + ".json")
+                          : path_from_utf8(options.out);
+  SuiteOptions suite = suite_options(options, gate);
   suite.seconds_preparing = seconds_since(start);
 
   std::vector<std::vector<ResultOutput>> files;  // of each GPU's sides
   for (const Gpu& gpu : gpus) {
-    const auto file =
-        choose_result_path(path_from_utf8(options.out), gpu.name,
-                           options.device == "all" ? std::optional(gpu.index) : std::nullopt);
+    const auto file = run::choose_result_path(
+        out, gpu.name, takes_every_gpu ? std::optional(gpu.index) : std::nullopt);
     for (const auto& output : {file, os::with_suffix(file, "-versus")})
       gate.keep_report_apart_from(output);
     files.emplace_back().emplace_back(file, gate.baseline_paths());
@@ -154,7 +170,9 @@ ExitCode run_cases(const RunOptions& options, RunGate& gate) {
   }
 
   if (variation) gate.take_as_baseline(installed);
-  const ExitCode gated = gate.check(results, selected_names(options.selection, programs));
+  const ExitCode gated = gate.check(
+      results, selected_names(options.selection, programs),
+      takes_every_gpu ? compare::Expected::every_gpu : compare::Expected::only_those_measured);
   if (gated == ExitCode::done && measured_all) {
     for (std::vector<ResultOutput>& of_gpu : files)
       of_gpu[0].admit_to_baseline(gate.why_no_baseline());
@@ -229,7 +247,12 @@ Action define_run(CLI::App& app) {
                  "LD_PRELOAD=LIBRARY, and exit with 3 if it causes a regression")
       ->type_name("NAME=VALUE")
       ->excludes(versus_driver);
-  return [options, gate = std::make_shared<RunGate>(app)] { return run_cases(*options, *gate); };
+  add_gate_options(app, options->gate);
+  app.add_flag("--ctest", options->under_ctest)->group("");
+  app.footer(
+      "The variables CUQUIRKS_BASELINE, CUQUIRKS_WAIVE, CUQUIRKS_MARGIN and CUQUIRKS_EXPECT_DRIVER "
+      "set defaults for --baseline, --waive, --margin and --expect-driver.");
+  return [options] { return run_cases(*options); };
 }
 
 const Command kRun(

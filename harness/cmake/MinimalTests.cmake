@@ -4,7 +4,7 @@ add_custom_target(minimal_programs)
 
 # cuquirks_add_minimal_programs(folder result): each minimal*.cu of a case's folder becomes
 # libexec/cuquirks/minimal/CASE/STEM, and a test CASE/STEM that reads the result which the case's
-# own test writes.
+# own test writes under that name in CUQUIRKS_CTEST_FOLDER.
 function(cuquirks_add_minimal_programs folder result)
   cmake_path(GET folder FILENAME case)
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/minimal*.cu")

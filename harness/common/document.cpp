@@ -125,6 +125,12 @@ std::string terminal_text(const Bullets& list, const Terminal& terminal) {
   return out;
 }
 
+std::string terminal_text(const Verbatim& line, const Terminal& /*terminal*/) {
+  return "  " + printable(line.text) + '\n';
+}
+
+std::string markdown_text(const Verbatim& line) { return "    " + printable(line.text) + '\n'; }
+
 // Entities for HTML's characters, since not every renderer lets a backslash escape them.
 std::string markdown_escaped(const std::string& text) {
   std::string out;

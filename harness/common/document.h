@@ -24,8 +24,13 @@ struct Bullets {
   std::vector<std::string> items;
 };
 
+// One line for people to copy, which is never wrapped.
+struct Verbatim {
+  std::string text;
+};
+
 struct Document {
-  std::vector<std::variant<Cell, Bullets, Grid>> blocks;  // a Cell is a paragraph
+  std::vector<std::variant<Cell, Bullets, Grid, Verbatim>> blocks;  // a Cell is a paragraph
 
   [[nodiscard]] std::string text(const Terminal& terminal) const;
   [[nodiscard]] std::string markdown() const;

@@ -1,14 +1,41 @@
 #include "common/text_file.h"
 
 #include <fmt/format.h>
+#include <zlib.h>
 
 #include <array>
 #include <fstream>
+#include <memory>
 
 #include "common/errors.h"
 #include "common/format.h"
 
 namespace cuquirks {
+namespace {
+
+std::string gunzipped(std::string packed, std::uintmax_t max_bytes) {
+  z_stream stream{};
+  if (inflateInit2(&stream, MAX_WBITS + 16) != Z_OK) throw std::bad_alloc();
+  const std::unique_ptr<z_stream, decltype(&inflateEnd)> ender(&stream, inflateEnd);
+  stream.next_in = reinterpret_cast<Bytef*>(packed.data());
+  stream.avail_in = static_cast<uInt>(packed.size());
+  std::string text;
+  for (int status = Z_OK; status != Z_STREAM_END;) {
+    std::array<char, 1 << 16> chunk{};
+    stream.next_out = reinterpret_cast<Bytef*>(chunk.data());
+    stream.avail_out = chunk.size();
+    status = inflate(&stream, Z_NO_FLUSH);
+    if (status != Z_OK && status != Z_STREAM_END)
+      throw InputError("is truncated or damaged gzip data");
+    text.append(chunk.data(), chunk.size() - stream.avail_out);
+    if (text.size() > max_bytes)
+      throw InputError("unpacks to more than the limit of " +
+                       format_bytes(static_cast<double>(max_bytes)));
+  }
+  return text;
+}
+
+}  // namespace
 
 std::string to_utf8(const std::filesystem::path& path) {
   const std::u8string text = path.u8string();
@@ -68,6 +95,7 @@ std::string decode_text(std::string bytes) {
 std::string read_text_file(const std::filesystem::path& path, std::uintmax_t max_bytes) {
   std::string bytes = read_file(path, max_bytes);
   try {
+    if (bytes.starts_with("\x1F\x8B")) bytes = gunzipped(std::move(bytes), max_bytes);
     return decode_text(std::move(bytes));
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", to_utf8(path), error.what()));

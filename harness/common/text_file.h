@@ -18,6 +18,7 @@ std::string read_file(const std::filesystem::path& path, std::uintmax_t max_byte
 // Drops a byte-order mark, and converts UTF-16 that starts with one. Line ends stay as they are.
 std::string decode_text(std::string bytes);
 
+// Also unpacks gzip, and then the limit holds for what comes out.
 std::string read_text_file(const std::filesystem::path& path, std::uintmax_t max_bytes);
 
 }  // namespace cuquirks

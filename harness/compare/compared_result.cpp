@@ -17,96 +17,125 @@ const std::vector<double>& samples_of(const Experiment& experiment, Role role) {
   return arm != nullptr ? arm->samples : none;
 }
 
-Times times_of(const std::vector<double>& control, const std::vector<double>& provoked,
-               const Interval& ratio) {
-  return {median_interval(control), median_interval(provoked), ratio};
+// Released results do not mark a withheld verdict, but their samples would have given one.
+bool is_withheld(const Experiment& experiment, const Judgement& judged) {
+  return experiment.disturbed ||
+         (experiment.verdict == Verdict::inconclusive && judged.verdict != Verdict::inconclusive);
 }
 
-void add_cures(const Experiment& experiment, ComparedExperiment& measured) {
-  for (const Arm& cure : experiment.arms) {
-    if (cure.role != Role::cure) continue;
-    if (!cure.error.empty() || cure.samples.size() < kMinRounds) {
-      const bool broke = !cure.error.empty() || cure.mps_failed;
-      const std::string& why = cure.error.empty() ? cure.skipped : cure.error;
-      measured.cures.push_back(
-          {.name = cure.name, .unmeasured = why.empty() ? "too few samples" : why, .broke = broke});
-      continue;
-    }
-    const CureJudgement judged =
-        judge_cure(samples_of(experiment, Role::control), samples_of(experiment, Role::provoked),
-                   cure.samples, experiment.threshold);
-    measured.cures.push_back({cure.name, judged.outcome, median_interval(cure.samples)});
-  }
+Judgement judge_samples(const Experiment& experiment) {
+  return judge(samples_of(experiment, Role::control), samples_of(experiment, Role::provoked),
+               experiment.threshold, experiment.process_spread);
 }
 
-void add_sweep(const Experiment& experiment, ComparedExperiment& measured) {
-  measured.swept_parameter = experiment.swept_parameter;
-  if (measured.verdict == Verdict::present) measured.onset = experiment.onset;
-  for (const SweepPoint& point : experiment.arm(Role::provoked)->sweep) {
-    if (const auto ratio = judge(point.control, point.samples, experiment.threshold).ratio) {
-      measured.times_by_value[point.value] = times_of(point.control, point.samples, *ratio);
-    }
-  }
-  const auto measured_at = experiment.parameters.find(experiment.swept_parameter);
-  if (measured_at != experiment.parameters.end()) {
-    measured.times_by_value[measured_at->second] = *measured.times;
-  }
-}
-
-ComparedExperiment compared_experiment(const Case& anomaly, const Experiment& experiment) {
-  const Judgement judged = judge_again(experiment);
-  ComparedExperiment measured{anomaly.name + '/' + experiment.name,
-                              anomaly.version,
-                              experiment.version,
-                              judged.verdict,
-                              "",
-                              experiment.threshold,
-                              experiment.parameters,
-                              experiment.blocker_parameter,
-                              experiment.requested_parameters,
-                              experiment.drift,
-                              experiment.on_request};
-  if (!measured.decided()) measured.reason = judged.reason;
-  if (measured.verdict == Verdict::skipped || measured.verdict == Verdict::error) return measured;
-
-  const std::vector<double>& control = samples_of(experiment, Role::control);
-  const std::vector<double>& provoked = samples_of(experiment, Role::provoked);
-  measured.rounds = std::min(control.size(), provoked.size());
-  if (experiment.threshold.counts_violations) {
-    measured.misordered_rounds = static_cast<std::size_t>(
-        std::count_if(provoked.begin(), provoked.end(), [](double count) { return count > 0; }));
-  } else if (judged.ratio) {
-    measured.times = times_of(control, provoked, *judged.ratio);
-    if (measured.verdict == Verdict::present) {
-      measured.times->blocker_us = experiment.blocker_us;
-      add_cures(experiment, measured);
-    }
-    add_sweep(experiment, measured);
-  }
-  return measured;
-}
-
-ComparedCost compared_cost(const Cost& cost) {
-  ComparedCost compared{cost.path(), cost.call, cost.version, cost.host_memory_bound};
-  compared.call_in_words = cost.call_in_words();
-  if (!cost.error.empty()) {
-    compared.unmeasured = "error: " + cost.error;
-  } else if (!cost.disturbed.empty()) {
-    compared.unmeasured = "disturbed: " + cost.disturbed;
-  } else if (cost.samples.empty()) {
-    compared.unmeasured = cost.skipped.empty() ? "without samples" : "skipped: " + cost.skipped;
-  } else {
-    compared.samples = cost.samples;
-    compared.run_medians = {median(cost.samples)};
+ComparedArm compared_arm(const Arm& arm) {
+  ComparedArm compared{{arm.name}, arm.role, arm.samples, arm.sweep};
+  compared.reason = arm.error.empty() ? arm.skipped : arm.error;
+  if (!arm.error.empty()) {
+    compared.gap = Gap::error;
+  } else if (!arm.skipped.empty()) {
+    compared.gap = arm.mps_failed ? Gap::mps_failed : Gap::skipped;
+  } else if (arm.samples.size() < kMinRounds) {
+    compared.gap = Gap::too_few_samples;
   }
   return compared;
 }
 
-template <class Item>
-const Item* find_named(const std::vector<Item>& items, const std::string& name) {
-  const auto found =
-      std::find_if(items.begin(), items.end(), [&](const Item& item) { return item.name == name; });
-  return found != items.end() ? &*found : nullptr;
+std::optional<Gap> gap_of(const Experiment& measured) {
+  if (measured.verdict == Verdict::error) return Gap::error;
+  if (measured.verdict == Verdict::skipped) return Gap::skipped;
+  for (const Role role : {Role::control, Role::provoked}) {
+    const Arm* arm = measured.arm(role);
+    if (arm != nullptr && !arm->error.empty()) return Gap::error;
+    if (arm != nullptr && !arm->skipped.empty()) return Gap::skipped;
+  }
+  if (is_withheld(measured, judge_samples(measured))) return Gap::disturbed;
+  if (std::min(samples_of(measured, Role::control).size(),
+               samples_of(measured, Role::provoked).size()) < kMinRounds) {
+    return Gap::too_few_samples;
+  }
+  return std::nullopt;
+}
+
+Process process_of(const Experiment& measured, const std::string& swept_parameter) {
+  const auto value_of = [&](const std::string& parameter) {
+    const auto found = measured.parameters.find(parameter);
+    return found != measured.parameters.end() ? found->second : 0;
+  };
+  Process process{gap_of(measured), judge_again(measured).verdict};
+  if (process.verdict == Verdict::present) process.onset = measured.onset;
+  process.swept_value = value_of(swept_parameter);
+  if (measured.blocker_parameter != swept_parameter) {
+    process.blocker_us = measured.blocker_us;
+    process.blocker_parameter_us = value_of(measured.blocker_parameter);
+  }
+  for (const Arm& arm : measured.arms) process.arms.push_back(compared_arm(arm));
+  return process;
+}
+
+void add_verdict(const Experiment& measured, ComparedExperiment& compared) {
+  const Judgement judged = judge_again(measured);
+  compared.gap = gap_of(measured);
+  compared.verdict = compared.gap == Gap::error ? Verdict::error : judged.verdict;
+  if (!compared.decided()) compared.reason = judged.reason;
+  for (const Arm& arm : measured.arms) {
+    if (measured.verdict != Verdict::error && arm.role != Role::cure && !arm.error.empty())
+      compared.reason = arm.error;
+  }
+  if (compared.gap == Gap::skipped || compared.gap == Gap::error) return;
+
+  const std::vector<double>& control = samples_of(measured, Role::control);
+  const std::vector<double>& provoked = samples_of(measured, Role::provoked);
+  compared.rounds = std::min(control.size(), provoked.size());
+  if (compared.threshold.counts_violations) {
+    compared.misordered_rounds = rounds_with_violations(provoked);
+  } else if (judged.ratio) {
+    compared.times = {median_interval(control), median_interval(provoked), *judged.ratio};
+    if (compared.verdict == Verdict::present) compared.onset = measured.onset;
+  }
+}
+
+ComparedExperiment compared_experiment(const Case& anomaly, const Experiment& experiment) {
+  ComparedExperiment compared{{anomaly.name + '/' + experiment.name},
+                              anomaly.version,
+                              experiment.version,
+                              experiment.threshold,
+                              experiment.requested_parameters,
+                              experiment.swept_parameter,
+                              experiment.on_request,
+                              experiment.varies_between_processes,
+                              experiment.drift > 1};
+  compared.parameters.insert(experiment.parameters.begin(), experiment.parameters.end());
+  std::vector<const Experiment*> all{&experiment};
+  for (const Experiment& repeat : experiment.repeats) all.push_back(&repeat);
+  // An error in any process comes first, and a process with another gap last.
+  std::ranges::stable_sort(all, {}, [](const Experiment* measured) {
+    const std::optional<Gap> gap = gap_of(*measured);
+    return gap == Gap::error ? 0 : gap ? 2 : 1;
+  });
+  for (const Experiment* measured : all)
+    compared.processes.push_back(process_of(*measured, experiment.swept_parameter));
+  add_verdict(*all[0], compared);
+  return compared;
+}
+
+ComparedCost compared_cost(const Cost& cost) {
+  ComparedCost compared{{cost.path()}, cost.call, cost.call_in_words(), cost.group, cost.version};
+  if (!cost.error.empty()) {
+    compared.gap = Gap::error;
+    compared.reason = cost.error;
+  } else if (!cost.disturbed.empty()) {
+    compared.gap = Gap::disturbed;
+    compared.reason = cost.disturbed;
+  } else if (cost.samples.empty()) {
+    compared.gap = cost.skipped.empty() ? Gap::too_few_samples : Gap::skipped;
+    compared.reason = cost.skipped;
+  } else {
+    compared.samples = cost.samples;
+    compared.mean_samples = cost.mean_samples;
+    compared.p99_samples = cost.p99_samples;
+  }
+  return compared;
 }
 
 template <class Item>
@@ -124,26 +153,22 @@ std::vector<std::string> distinct_names(const std::vector<const ComparedResult*>
 
 }  // namespace
 
+const ComparedArm* Process::find(Role role, const std::string& cure) const {
+  const auto found = std::ranges::find_if(arms, [&](const ComparedArm& arm) {
+    return arm.role == role && (role != Role::cure || arm.name == cure);
+  });
+  return found != arms.end() ? &*found : nullptr;
+}
+
 Judgement judge_again(const Experiment& experiment) {
   Judgement stored{experiment.verdict, experiment.reason};
   if (stored.verdict == Verdict::skipped || stored.verdict == Verdict::error) return stored;
-  Judgement judged =
-      judge(samples_of(experiment, Role::control), samples_of(experiment, Role::provoked),
-            experiment.threshold, experiment.process_spread);
-  const bool withheld = stored.verdict == Verdict::inconclusive;
-  if (withheld && judged.verdict != Verdict::inconclusive) return stored;
+  Judgement judged = judge_samples(experiment);
+  if (is_withheld(experiment, judged)) return stored;
   const bool lacks_threshold = experiment.threshold == Threshold{} && judged.ratio;
-  if (!withheld && !lacks_threshold) return judged;
+  if (stored.verdict != Verdict::inconclusive && !lacks_threshold) return judged;
   stored.ratio = judged.ratio;
   return stored;
-}
-
-const ComparedExperiment* ComparedResult::find(const std::string& experiment) const {
-  return find_named(experiments, experiment);
-}
-
-const ComparedCost* ComparedResult::find_cost(const std::string& cost) const {
-  return find_named(costs, cost);
 }
 
 ComparedResult to_compared(const Result& result) {
@@ -156,11 +181,11 @@ ComparedResult to_compared(const Result& result) {
   out.facts = machine_facts_of(result);
   out.pair_id = result.fact("pair_id");
   out.complete = result.fact("complete") != "false";
-  if (!out.complete) out.warnings.emplace_back("the run did not finish");
   for (const Json& warning : result.context.value("warnings", Json())) {
     out.warnings.push_back(warning.get<std::string>());
   }
   for (const Case& anomaly : result.cases) {
+    out.host_by_case[anomaly.name] = anomaly.host;
     for (const Experiment& experiment : anomaly.experiments) {
       if (out.experiments.size() == kMaxExperiments) {
         throw InputError(fmt::format("has more than the limit of {} experiments", kMaxExperiments));
@@ -181,6 +206,13 @@ std::vector<std::string> experiment_names(const std::vector<const ComparedResult
 
 std::vector<std::string> cost_names(const std::vector<const ComparedResult*>& results) {
   return distinct_names(results, &ComparedResult::costs);
+}
+
+std::vector<const ComparedResult*> pointers_to(const std::vector<ComparedResult>& results) {
+  std::vector<const ComparedResult*> pointers;
+  pointers.reserve(results.size());
+  for (const ComparedResult& result : results) pointers.push_back(&result);
+  return pointers;
 }
 
 }  // namespace cuquirks::compare

@@ -1,218 +1,218 @@
 #include "compare/gate.h"
 
 #include <algorithm>
-#include <array>
 #include <set>
+#include <tuple>
 
 #include "common/errors.h"
 #include "common/text_file.h"
+#include "compare/fleet.h"
 #include "compare/machine_facts.h"
 #include "compare/pairing.h"
-#include "compare/result_names.h"
+#include "compare/sets.h"
 
 namespace cuquirks::compare {
 namespace {
-
-bool covers(const std::string& name, const std::string& whole) {
-  return whole == name || whole.starts_with(name + '/');
-}
-
-bool any_covers(const std::vector<std::string>& names, const std::string& whole) {
-  return std::any_of(names.begin(), names.end(),
-                     [&](const std::string& name) { return covers(name, whole); });
-}
-
-bool names_gpu(const std::string& waiver, const ComparedResult& result) {
-  return waiver == result.name || waiver == result.host;
-}
 
 bool names_file(const std::string& waiver, const std::filesystem::path& file) {
   return waiver == to_utf8(file) || waiver == to_utf8(file.filename()) ||
          waiver == to_utf8(file.stem());
 }
 
-bool is_gpu_waived(const GateRules& rules, const ComparedResult& result) {
-  return std::any_of(rules.waivers.begin(), rules.waivers.end(),
-                     [&](const std::string& waiver) { return names_gpu(waiver, result); });
+bool is_slower(const Row* row) {
+  return row != nullptr && row->leading().fails() && row->leading().has_ratio();
 }
 
-class GpuChecker {
- public:
-  GpuChecker(const ComparedResult& before, const ComparedResult& after, const GateRules& rules)
-      : before_(before), after_(after), rules_(rules), gpu_{&before, &after} {}
-
-  GatedGpu check() {
-    for (Difference& found : differences(before_, after_, rules_.margin)) {
-      if (is_selected(found.experiment)) check_experiment({std::move(found)});
+// Steps that are each within the margin can add up. So a row is also held against the baseline's
+// oldest driver, or against the last one that crossed the margin, whose step has been accepted.
+void add_creep(const ComparedResult& baseline, const ComparedResult& result, const Policy& policy,
+               std::vector<Row>& rows) {
+  std::vector<const ComparedResult*> chain = pointers_to(baseline.earlier_drivers);
+  chain.insert(chain.end(), {&baseline, &result});
+  const std::size_t newest = chain.size() - 2;
+  std::map<std::pair<std::size_t, std::size_t>, std::vector<Row>> compared;
+  const auto row_between = [&](std::size_t from, std::size_t to, const std::string& name) {
+    const auto [entry, is_new] = compared.try_emplace({from, to});
+    if (is_new) entry->second = compare_results(*chain[from], *chain[to], policy);
+    return find_named(entry->second, name);
+  };
+  for (Row& row : rows) {
+    if (row.leading().fails() || row.subject == Subject::fact) continue;
+    std::size_t anchor = 0;
+    for (std::size_t next = 1; next <= newest; ++next) {
+      const Row* step = row_between(anchor, next, row.name);
+      if (step == nullptr || !step->leading().has_ratio() || is_slower(step)) anchor = next;
     }
-    for (const CostChange& cost : cost_changes(before_, after_, rules_.margin)) {
-      if (is_selected(cost.cost)) check_cost({{cost.as_difference()}, cost});
-    }
-    check_shift();
-    return std::move(gpu_);
-  }
-
- private:
-  [[nodiscard]] bool is_selected(const std::string& name) const {
-    return rules_.selection.empty() || any_covers(rules_.selection, name);
-  }
-
-  void fail_unless_waived(Check& check) {
-    const bool waived =
-        any_covers(rules_.waivers, check.experiment) || is_gpu_waived(rules_, after_);
-    check.outcome = waived ? GateOutcome::waived : GateOutcome::failed;
-    gpu_.outcome = std::max(gpu_.outcome, check.outcome);
-  }
-
-  // What a finished baseline lacks is new. What an interrupted one lacks may have got worse.
-  void check_newcomer(Check& check) {
-    check.detail =
-        before_.complete ? "not in the baseline" : "not in the baseline, which did not finish";
-    check.is_newcomer = true;
-    if (!before_.complete) fail_unless_waived(check);
-  }
-
-  [[nodiscard]] bool may_leave_out_on_request() const {
-    const bool baseline_has_others =
-        !before_.costs.empty() ||
-        !std::ranges::all_of(before_.experiments, &ComparedExperiment::on_request);
-    return baseline_has_others && fact_value(after_, "effort") != "thorough";
-  }
-
-  // Not measuring must not be a way to pass.
-  void check_experiment(Check check) {
-    if (check.before == nullptr) {
-      check_newcomer(check);
-    } else if (check.after == nullptr && check.before->on_request && may_leave_out_on_request()) {
-      check.detail = "not measured, since it runs only when it is named or under --thorough";
-    } else if (is_regression(check.change) ||
-               (check.before->decided() && check.change == Change::not_comparable)) {
-      fail_unless_waived(check);
-    } else if (check.before->decided() &&
-               may_hide_a_regression(*check.before, *check.after, rules_.margin)) {
-      check.change = Change::not_comparable;
-      check.detail = "now inconclusive: " + check.after->reason;
-      fail_unless_waived(check);
-    }
-    gpu_.checks.push_back(std::move(check));
-  }
-
-  void check_cost(CostCheck check) {
-    const ComparedCost* was = check.cost.before;
-    if (was == nullptr) {
-      check_newcomer(check);
-    } else if (is_regression(check.change) || (was->unmeasured.empty() && !check.cost.times) ||
-               check.cost.lacks_samples_to_clear(rules_.margin)) {
-      if (!is_regression(check.change) && check.cost.times) {
-        check.change = Change::not_comparable;
-        check.detail += ", from too few samples to be sure";
-      }
-      fail_unless_waived(check);
-    }
-    gpu_.cost_checks.push_back(std::move(check));
-  }
-
-  // What is waived is known to have changed, so it stays out of the shift.
-  void check_shift() {
-    std::vector<Difference> experiments;
-    std::vector<CostChange> costs;
-    for (const Check& check : gpu_.checks) {
-      if (!any_covers(rules_.waivers, check.experiment))
-        experiments.push_back(static_cast<const Difference&>(check));
-    }
-    for (const CostCheck& check : gpu_.cost_checks) {
-      if (!any_covers(rules_.waivers, check.experiment)) costs.push_back(check.cost);
-    }
-    const std::optional<Shift> shift =
-        overall_shift(experiments, costs, are_paired(before_, after_));
-    if (!shift) return;
-    ShiftCheck check{{shift->as_difference(rules_.margin)}, *shift};
-    if (is_regression(check.change)) fail_unless_waived(check);
-    gpu_.shift_check = std::move(check);
-  }
-
-  const ComparedResult &before_, &after_;
-  const GateRules& rules_;
-  GatedGpu gpu_;
-};
-
-std::vector<std::string> naming_nothing(std::vector<std::string> waivers,
-                                        const std::vector<const ComparedResult*>& results) {
-  for (const auto& names : {experiment_names(results), cost_names(results), {kShiftName}}) {
-    for (const std::string& name : names) {
-      std::erase_if(waivers, [&](const std::string& waiver) { return covers(waiver, name); });
+    if (anchor == newest) continue;
+    if (const Row* since = row_between(anchor, newest + 1, row.name); is_slower(since)) {
+      row = *since;
+      row.crept = true;
     }
   }
-  for (const ComparedResult* result : results) {
-    std::erase_if(waivers, [&](const std::string& waiver) { return names_gpu(waiver, *result); });
+}
+
+GatedGpu gated_gpu(const ComparedResult* before, const ComparedResult* after,
+                   const Policy& policy) {
+  GatedGpu gpu{before, after};
+  if (gpu.has_both()) {
+    gpu.rows = compare_results(*before, *after, policy);
+    if (!before->earlier_drivers.empty()) add_creep(*before, *after, policy, gpu.rows);
+    return gpu;
+  }
+  const Measurement measured;
+  gpu.rows = {
+      {Subject::result,
+       "result",
+       {before != nullptr ? gap_finding(&measured, nullptr) : gap_finding(nullptr, &measured)},
+       is_gpu_waived(policy, gpu.either()),
+       before,
+       after}};
+  if (after == nullptr) return gpu;
+  if (const std::optional<Row> driver = expected_driver_row(*after, policy))
+    gpu.rows.push_back(*driver);
+  return gpu;
+}
+
+void require_sound_pairs(const std::vector<const ComparedResult*>& partners) {
+  if (std::ranges::count(partners, nullptr) == std::ssize(partners)) {
+    throw InputError(
+        "none of the baseline's results is of the same node and GPU as a new one.\nName one file "
+        "as the baseline, or run with --host-name on both sides.");
+  }
+  for (const ComparedResult* old : partners) {
+    if (old == nullptr || !old->host.empty() || (old->runs == 1 && old->earlier_drivers.empty()) ||
+        std::ranges::count(partners, old) == 1) {
+      continue;
+    }
+    throw InputError(
+        "the baseline and the new results each hold several runs without a host name, so a node "
+        "that is missing would go unseen.\nName one new result at a time, or run with "
+        "--host-name.");
+  }
+}
+
+std::size_t count_gpus(const std::vector<const ComparedResult*>& results) {
+  return sets_by(results,
+                 [](const ComparedResult& one) {
+                   return std::tuple(one.host, one.pci_bus_id, one.device_index);
+                 })
+      .size();
+}
+
+std::vector<JudgedDriver> judge_drivers(std::vector<GatedGpu>& gpus, const Policy& policy) {
+  std::vector<GatedGpu*> compared;
+  for (GatedGpu& gpu : gpus) {
+    if (gpu.has_both() && !is_gpu_waived(policy, *gpu.after)) compared.push_back(&gpu);
+  }
+  std::vector<JudgedDriver> drivers;
+  for (const std::vector<GatedGpu*>& alike : sets_by(compared, [](const GatedGpu& gpu) {
+         return std::tuple(fact_value(*gpu.after, "gpu_name"), fact_value(*gpu.after, "cpu_model"),
+                           fact_value(*gpu.after, "driver_model"), facts_of_driver(*gpu.before),
+                           facts_of_driver(*gpu.after));
+       })) {
+    if (alike.size() < kFewestPeers) continue;
+    std::vector<std::vector<Row>*> rows;
+    rows.reserve(alike.size());
+    for (GatedGpu* gpu : alike) rows.push_back(&gpu->rows);
+    drivers.push_back({{alike.begin(), alike.end()}, judge_together(rows)});
+  }
+  return drivers;
+}
+
+std::vector<std::string> waivers_naming_nothing(const Gate& gate) {
+  std::vector<std::string> waivers = gate.policy.waivers;
+  const auto erase_those_for = [&](const std::string& name) {
+    std::erase_if(waivers, [&](const std::string& waiver) { return covers(waiver, name); });
+  };
+  erase_those_for(kWholeRun);
+  for (const auto& results : {gate.baseline, gate.results}) {
+    for (const auto& names : {experiment_names(results), cost_names(results)})
+      std::ranges::for_each(names, erase_those_for);
+    for (const ComparedResult* result : results)
+      std::erase_if(waivers,
+                    [&](auto& waiver) { return is_gpu_waived({.waivers = {waiver}}, *result); });
+  }
+  for (const GatedGpu& gpu : gate.gpus) {
+    for (const Row& row : gpu.rows) erase_those_for(row.name);
   }
   return waivers;
 }
 
 }  // namespace
 
-const char* name_of(GateOutcome outcome) {
-  constexpr std::array kNames{"passed", "waived", "failed"};
-  return kNames.at(static_cast<std::size_t>(outcome));
-}
-
-std::vector<const Check*> GatedGpu::all_checks() const {
-  std::vector<const Check*> all;
-  all.reserve(checks.size() + cost_checks.size() + 1);
-  for (const Check& check : checks) all.push_back(&check);
-  for (const Check& check : cost_checks) all.push_back(&check);
-  if (shift_check) all.push_back(&*shift_check);
-  return all;
+std::vector<Row> GatedGpu::own_failures() const {
+  std::vector<Row> failures;
+  for (const Row& row : rows) {
+    if (!row.leading().fails()) continue;
+    Row own = row;
+    std::erase_if(own.findings, [](const Finding& finding) { return finding.like_its_peers; });
+    if (!own.findings.empty() && own.leading().fails()) failures.push_back(std::move(own));
+  }
+  return failures;
 }
 
 Gate::Gate(const std::vector<ComparedResult>& old_results,
-           const std::vector<ComparedResult>& new_results, const GateRules& given_rules,
+           const std::vector<ComparedResult>& new_results, Policy given, Expected expected,
            const std::vector<UnreadableResult>& unreadable_results)
     : baseline(pointers_to(old_results)),
       results(pointers_to(new_results)),
-      margin(given_rules.margin) {
-  // An unset shell variable gives an empty waiver, which would match every result without a host.
-  GateRules rules = given_rules;
-  std::erase(rules.waivers, "");
+      policy(std::move(given)) {
+  std::erase(policy.waivers, "");
+  policy.fails_if_older = baseline.size() > 1 || count_gpus(results) > 1;
   const std::vector<const ComparedResult*> partners = find_partners(old_results, new_results);
+  require_sound_pairs(partners);
+  for (std::size_t i = 0; i < results.size(); ++i)
+    gpus.push_back(gated_gpu(partners[i], results[i], policy));
   const std::set<const ComparedResult*> paired(partners.begin(), partners.end());
-  if (paired.size() == paired.count(nullptr)) {
-    throw InputError(
-        "none of the baseline's results is of the same node and GPU as a new one.\nName one file "
-        "as the baseline, or run with --host-name on both sides.");
-  }
-  for (const ComparedResult* old : paired) {
-    if (old == nullptr || old->runs == 1 || !old->host.empty() ||
-        std::count(partners.begin(), partners.end(), old) == 1)
-      continue;
-    throw InputError(
-        "the baseline and the new results each hold several runs without a host name, so a node "
-        "that is missing would go unseen.\nName one new result at a time, or run with "
-        "--host-name.");
-  }
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    gpus.push_back(partners[i] != nullptr ? GpuChecker(*partners[i], *results[i], rules).check()
-                                          : GatedGpu{nullptr, results[i]});
-  }
   for (const ComparedResult* old : baseline) {
-    if (!rules.expects_every_gpu || paired.contains(old)) continue;
-    gpus.push_back(
-        {old, nullptr, {}, is_gpu_waived(rules, *old) ? GateOutcome::waived : GateOutcome::failed});
+    if (expected == Expected::every_gpu && !paired.contains(old))
+      gpus.push_back(gated_gpu(old, nullptr, policy));
   }
-  unknown_waivers = naming_nothing(naming_nothing(rules.waivers, baseline), results);
+  drivers = judge_drivers(gpus, policy);
+  if (results.size() > 1) peers.emplace(new_results, policy.margin);
+
+  unknown_waivers = waivers_naming_nothing(*this);
+  unreadable_files.reserve(unreadable_results.size());
   for (const UnreadableResult& lost : unreadable_results) {
     const auto names_it = [&](const std::string& waiver) { return names_file(waiver, lost.file); };
-    const bool waived = std::any_of(rules.waivers.begin(), rules.waivers.end(), names_it);
-    unreadable.push_back({{to_utf8(lost.file), nullptr, nullptr, Change::not_comparable, lost.why},
-                          waived ? GateOutcome::waived : GateOutcome::failed});
+    const Measurement readable,
+        &file =
+            unreadable_files.emplace_back(Measurement{to_utf8(lost.file), Gap::error, lost.why});
+    unreadable.push_back({Subject::result,
+                          file.name,
+                          {gap_finding(&readable, &file)},
+                          std::ranges::any_of(policy.waivers, names_it)});
     std::erase_if(unknown_waivers, names_it);
   }
 }
 
 bool Gate::passed() const {
-  const auto failed = [](const auto& part) { return part.outcome == GateOutcome::failed; };
-  return std::none_of(gpus.begin(), gpus.end(), failed) &&
-         std::none_of(unreadable.begin(), unreadable.end(), failed);
+  const auto fails = [](const auto& part) { return outcome_of(part.rows) == GateOutcome::failed; };
+  return std::ranges::none_of(gpus, fails) && std::ranges::none_of(drivers, fails) &&
+         outcome_of(unreadable) != GateOutcome::failed;
+}
+
+std::vector<std::string> Gate::failing_nodes() const {
+  std::set<std::string> hosts;
+  for (const GatedGpu& gpu : gpus) {
+    if (outcome_of(gpu.own_failures()) == GateOutcome::failed && !gpu.either().host.empty())
+      hosts.insert(gpu.either().host);
+  }
+  return {hosts.begin(), hosts.end()};
+}
+
+std::vector<const ComparedResult*> Gate::not_updated() const {
+  std::vector<const ComparedResult*> unchanged;
+  bool any_changed = false;
+  for (const GatedGpu& gpu : gpus) {
+    if (!gpu.has_both()) continue;
+    if (driver_in_use(*gpu.before) == driver_in_use(*gpu.after)) {
+      unchanged.push_back(gpu.after);
+    } else {
+      any_changed = true;
+    }
+  }
+  return any_changed ? unchanged : std::vector<const ComparedResult*>();
 }
 
 }  // namespace cuquirks::compare

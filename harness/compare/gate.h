@@ -1,68 +1,59 @@
 // Whether new results are as good as a baseline.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "compare/change.h"
-#include "compare/compared_result.h"
+#include "compare/comparison.h"
+#include "compare/peer_comparison.h"
 #include "compare/reading.h"
-#include "compare/shift.h"
 
 namespace cuquirks::compare {
 
-// A name covers itself and what follows it after a slash: CASE covers CASE/EXPERIMENT, and HOST
-// covers HOST/gpu3.
-struct GateRules {
-  std::vector<std::string> selection;  // of experiments and costs; empty means all
-  std::vector<std::string> waivers;    // of those, GPUs, unreadable files and the shift
-  bool expects_every_gpu = true;       // of the baseline
-  double margin = kCostMargin;
-};
-
-enum class GateOutcome { passed, waived, failed };
-const char* name_of(GateOutcome outcome);
-
-struct Check : Difference {
-  GateOutcome outcome = GateOutcome::passed;
-  bool is_newcomer = false;  // the baseline does not have it
-};
-
-struct CostCheck : Check {
-  CostChange cost;
-};
-
-struct ShiftCheck : Check {
-  Shift shift;
-};
-
-// A GPU that has no result fails. One that has no baseline passes.
+// A GPU that has no result fails, and one that has no baseline is unchecked. Either has a row whose
+// subject is the result.
 struct GatedGpu {
-  const ComparedResult* before = nullptr;
-  const ComparedResult* after = nullptr;
-  std::vector<Check> checks;  // empty unless it has both
-  GateOutcome outcome = GateOutcome::passed;
-  std::vector<CostCheck> cost_checks;
-  std::optional<ShiftCheck> shift_check;
+  const ComparedResult *before = nullptr, *after = nullptr;
+  std::vector<Row> rows;
 
-  // Those of the experiments, the costs and the shift.
-  [[nodiscard]] std::vector<const Check*> all_checks() const;
   [[nodiscard]] const ComparedResult& either() const { return after != nullptr ? *after : *before; }
+  [[nodiscard]] bool has_both() const { return before != nullptr && after != nullptr; }
+  // The rows that fail or are waived, without what it shares with the other nodes.
+  [[nodiscard]] std::vector<Row> own_failures() const;
 };
 
-// Points into the baseline and the results.
+// Like GPUs that had the same update, judged as one sample.
+struct JudgedDriver {
+  std::vector<const GatedGpu*> gpus;
+  std::vector<Row> rows;
+};
+
+enum class Expected { every_gpu, only_those_measured };
+
+// Points into the baseline, the results and itself.
 struct Gate {
   // `baseline` comes from as_baseline. Throws InputError if no result has a partner in it.
   Gate(const std::vector<ComparedResult>& baseline, const std::vector<ComparedResult>& results,
-       const GateRules& rules, const std::vector<UnreadableResult>& unreadable_results = {});
+       Policy policy = {}, Expected expected = Expected::every_gpu,
+       const std::vector<UnreadableResult>& unreadable_results = {});
+  Gate(const Gate&) = delete;
+  Gate& operator=(const Gate&) = delete;
 
   [[nodiscard]] bool passed() const;
+  // The hosts of the GPUs that fail by themselves, sorted.
+  [[nodiscard]] std::vector<std::string> failing_nodes() const;
+  // The results that still have their baseline's driver, where others have a new one.
+  [[nodiscard]] std::vector<const ComparedResult*> not_updated() const;
 
   std::vector<const ComparedResult*> baseline, results;
+  Policy policy;
   std::vector<GatedGpu> gpus;
-  std::vector<Check> unreadable;             // each is named by its file, and fails unless waived
+  std::vector<JudgedDriver> drivers;
+  std::optional<PeerComparison> peers;  // of the new results, if there are several
+  std::vector<Measurement> unreadable_files;
+  std::vector<Row> unreadable;               // one for each of those
   std::vector<std::string> unknown_waivers;  // they name nothing that could be waived
-  double margin;
 };
 
 }  // namespace cuquirks::compare

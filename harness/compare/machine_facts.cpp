@@ -17,10 +17,11 @@ struct KnownFact {
 };
 
 // Clocks and the link's current generation are left out: they change with the load.
-constexpr std::array<KnownFact, 24> kKnownFacts{{
+constexpr std::array<KnownFact, 25> kKnownFacts{{
     {"gpu_name", "GPU"},
     {"driver_version", "driver"},
     {"user_mode_driver_version", "user-mode driver"},
+    {"cuda_driver_version", "driver's CUDA"},
     {"versus", "--versus"},
     {"driver_model", "driver model"},
     {"hardware_scheduling", "hardware scheduling"},
@@ -98,6 +99,24 @@ std::vector<std::string> differing_facts(const std::vector<const ComparedResult*
   }
   for (const auto& [variable, count] : as_in_the_first) keys.push_back(variable);
   return keys;
+}
+
+// The first released results name only the kernel module, whose version libcuda usually shares.
+std::string driver_in_use(const ComparedResult& result) {
+  const bool is_named = result.facts.contains("user_mode_driver_version");
+  return fact_value(result, is_named ? "user_mode_driver_version" : "driver_version");
+}
+
+MachineFacts facts_of_driver(const ComparedResult& result) {
+  MachineFacts facts = result.facts;
+  std::erase_if(facts, [](const auto& fact) { return !fact.first.ends_with("driver_version"); });
+  return facts;
+}
+
+MachineFacts facts_but_for_driver(const ComparedResult& result) {
+  MachineFacts facts = result.facts;
+  for (const auto& [key, value] : facts_of_driver(result)) facts.erase(key);
+  return facts;
 }
 
 std::string fact_title(const std::string& key) {

@@ -19,6 +19,13 @@ inline constexpr const char* kAllVariables = "environment";
 // The keys whose values are not the same in all of the results, the weightiest first.
 std::vector<std::string> differing_facts(const std::vector<const ComparedResult*>& results);
 
+// The version of the libcuda that ran, or "unknown".
+std::string driver_in_use(const ComparedResult& result);
+
+// The versions that a driver update changes, and all the other facts.
+MachineFacts facts_of_driver(const ComparedResult& result);
+MachineFacts facts_but_for_driver(const ComparedResult& result);
+
 // "driver" for "driver_version". An environment variable goes by its name.
 std::string fact_title(const std::string& key);
 // "unset" or "unknown" where the result has none.

@@ -4,13 +4,16 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "common/errors.h"
-#include "common/format.h"
-#include "compare/cost_change.h"
+#include "compare/experiment_rows.h"
+#include "compare/machine_facts.h"
 #include "compare/result_names.h"
+#include "compare/sets.h"
 
 namespace cuquirks::compare {
 namespace {
@@ -22,133 +25,162 @@ Place place_of(const ComparedResult& result) {
 }
 
 bool overlap(const ComparedResult& a, const ComparedResult& b) {
-  return std::any_of(
-             a.experiments.begin(), a.experiments.end(),
-             [&](const ComparedExperiment& each) { return b.find(each.name) != nullptr; }) ||
-         std::any_of(a.costs.begin(), a.costs.end(),
-                     [&](const ComparedCost& each) { return b.find_cost(each.name) != nullptr; });
+  const auto share_one = [](const auto& some, const auto& others) {
+    return std::ranges::any_of(some, [&](const auto& one) { return find_named(others, one.name); });
+  };
+  return share_one(a.experiments, b.experiments) || share_one(a.costs, b.costs);
 }
 
-// Samples of a cost are pooled only if nothing differs between the runs, such as the driver.
-void join_into(ComparedResult& whole, ComparedResult part) {
-  const bool alike = whole.facts == part.facts;
-  if (alike && overlap(whole, part)) {
-    ++whole.runs;
-    whole.pair_id.clear();
-  }
-  whole.complete = whole.complete && part.complete;
-  // The newer one counts, unless it failed to measure what the older one did.
-  for (ComparedExperiment& measured : part.experiments) {
-    const auto known = std::find_if(whole.experiments.begin(), whole.experiments.end(),
-                                    [&](const auto& each) { return each.name == measured.name; });
-    if (known == whole.experiments.end()) {
-      whole.experiments.push_back(std::move(measured));
-    } else if (!known->decided() && !known->times && measured.decided()) {
-      *known = std::move(measured);
+// The newer one counts, unless it failed to measure what the older one did.
+void fill_gaps(ComparedResult& newer, const ComparedResult& older) {
+  const auto fill = [](auto& own, const auto& others) {
+    for (const auto& other : others) {
+      const auto known = std::ranges::find(own, other.name, &Measurement::name);
+      if (known == own.end()) {
+        own.push_back(other);
+      } else if (known->gap && !other.gap) {
+        *known = other;
+      }
     }
-  }
-  for (ComparedCost& cost : part.costs) {
-    const auto known = std::find_if(whole.costs.begin(), whole.costs.end(),
-                                    [&](const auto& each) { return each.name == cost.name; });
-    if (known == whole.costs.end()) {
-      whole.costs.push_back(std::move(cost));
-    } else if (!cost.unmeasured.empty()) {
-      continue;
-    } else if (!known->unmeasured.empty()) {
-      *known = std::move(cost);
-    } else if (alike && known->version == cost.version && known->samples != cost.samples) {
-      known->older_runs.push_back(std::move(cost.samples));
-    }
-  }
+  };
+  fill(newer.experiments, older.experiments);
+  fill(newer.costs, older.costs);
+  newer.host_by_case.insert(older.host_by_case.begin(), older.host_by_case.end());
+  newer.complete = newer.complete && older.complete;
 }
 
-// A run that is far from the others was disturbed or had a regression of its own, and would hide
-// the next one. Of two such runs the faster stays. Returns whether any was left out.
-bool pool_runs(ComparedCost& cost) {
-  if (cost.older_runs.empty()) return false;
-  std::vector<std::vector<double>> runs = std::exchange(cost.older_runs, {});
-  runs.push_back(std::exchange(cost.samples, {}));
-  std::vector<double> medians(runs.size());
-  std::transform(runs.begin(), runs.end(), medians.begin(), median);
-  std::vector<double> sorted = medians;
-  std::sort(sorted.begin(), sorted.end());
-  const double usual = sorted[(sorted.size() - 1) / 2];
-  cost.run_medians.clear();
-  for (std::size_t i = 0; i < runs.size(); ++i) {
-    if (medians[i] > usual * kBusyHostDrift || medians[i] < usual / kBusyHostDrift) continue;
-    cost.samples.insert(cost.samples.end(), runs[i].begin(), runs[i].end());
-    cost.run_medians.push_back(medians[i]);
-  }
-  return cost.run_medians.size() < runs.size();
-}
+using Runs = std::vector<const ComparedResult*>;
 
-void pool_costs(ComparedResult& baseline) {
-  std::vector<std::string> uneven;
-  for (ComparedCost& cost : baseline.costs) {
-    if (pool_runs(cost)) uneven.push_back(cost.name);
-  }
-  if (uneven.empty()) return;
-  baseline.warnings.push_back(fmt::format(
-      "some of its runs are more than {}× from the others, and were left out for {}, such as {}",
-      kBusyHostDrift, counted(uneven.size(), "cost"), uneven[0]));
-}
-
-// Each result is joined into the first earlier one of its place that `joins` it.
-template <class Joins>
-std::vector<ComparedResult> join_where(std::vector<ComparedResult> results, Joins joins) {
-  std::vector<ComparedResult> joined;
-  std::map<Place, std::vector<std::size_t>> positions;
-  for (ComparedResult& result : results) {
-    std::vector<std::size_t>& earlier = positions[place_of(result)];
-    const auto host = std::find_if(earlier.begin(), earlier.end(),
-                                   [&](std::size_t at) { return joins(joined[at], result); });
-    if (host == earlier.end()) {
-      earlier.push_back(joined.size());
-      joined.push_back(std::move(result));
+void pool_processes(ComparedExperiment& pooled, const Runs& runs) {
+  const std::vector<double> own = pooled.processes[0].find(Role::control)->samples;
+  for (const ComparedResult* run : runs) {
+    const ComparedExperiment* other = find_named(run->experiments, pooled.name);
+    if (other == nullptr || other->gap || how_unlike(*other, pooled) ||
+        other->swept_parameter != pooled.swept_parameter) {
       continue;
     }
-    join_into(joined[*host], std::move(result));
+    const bool is_in_already = !pooled.threshold.counts_violations &&
+                               other->processes[0].find(Role::control)->samples == own;
+    if (!is_in_already)
+      pooled.processes.insert(pooled.processes.end(), other->processes.begin(),
+                              other->processes.end());
   }
-  give_names(joined);
-  return joined;
+}
+
+// A run that would fail against the middle one was disturbed or had a regression of its own, and
+// would hide the next one. Returns whether any was left out.
+bool pool_samples(ComparedCost& pooled, const Runs& runs) {
+  std::vector<ComparedCost> all{pooled};
+  for (const ComparedResult* run : runs) {
+    const ComparedCost* other = find_named(run->costs, pooled.name);
+    if (other != nullptr && !other->gap && other->version == pooled.version &&
+        std::ranges::count(all, other->samples, &ComparedCost::samples) == 0) {
+      all.push_back(*other);
+    }
+  }
+  const auto time_us = [](const ComparedCost& cost) { return median(cost.samples); };
+  std::ranges::sort(all, {}, time_us);
+  const double usual_us = time_us(all[(all.size() - 1) / 2]);
+  const bool left_out = std::erase_if(all, [&](const ComparedCost& cost) {
+                          return time_us(cost) > usual_us * Policy().for_cost(usual_us);
+                        }) > 0;
+  for (const auto list :
+       {&ComparedCost::samples, &ComparedCost::mean_samples, &ComparedCost::p99_samples}) {
+    std::vector<double>& samples = pooled.*list = {};
+    for (const ComparedCost& cost : all)
+      samples.insert(samples.end(), (cost.*list).begin(), (cost.*list).end());
+  }
+  return left_out;
+}
+
+// `runs` are of one GPU and driver, the newest first. Only those with its settings are pooled.
+ComparedResult pooled_runs(const Runs& runs) {
+  ComparedResult whole = *runs[0];
+  Runs alike;
+  for (const ComparedResult* run : std::span(runs).subspan(1)) {
+    if (run->facts == whole.facts && overlap(whole, *run)) alike.push_back(run);
+    fill_gaps(whole, *run);
+  }
+  if (alike.empty()) return whole;
+  whole.runs += alike.size();
+  whole.pair_id.clear();
+  for (ComparedExperiment& experiment : whole.experiments) {
+    if (!experiment.gap) pool_processes(experiment, alike);
+  }
+  for (ComparedCost& cost : whole.costs) {
+    if (!cost.gap && pool_samples(cost, alike)) whole.unevenly_measured.push_back(cost.name);
+  }
+  for (const ComparedResult* run : alike) {
+    for (const auto& [name, samples] : run->host_by_case) append(whole.host_by_case[name], samples);
+  }
+  return whole;
+}
+
+void require_one_machine(const Runs& runs) {
+  for (const ComparedResult* run : runs) {
+    if (!run->host.empty() || facts_but_for_driver(*run) == facts_but_for_driver(*runs[0]) ||
+        !overlap(*run, *runs[0])) {
+      continue;
+    }
+    throw InputError(fmt::format(
+        "the baseline's {} and {} measure the same experiments on unlike machines and have no "
+        "host name, so they cannot be paired with a node.\nName one file, or run with --host-name.",
+        runs[0]->file, run->file));
+  }
+}
+
+ComparedResult baseline_of_gpu(Runs runs) {
+  std::ranges::stable_sort(runs, std::greater(), &ComparedResult::date);
+  require_one_machine(runs);
+  std::vector<ComparedResult> drivers;
+  for (const Runs& of_driver : sets_by(runs, driver_in_use))
+    drivers.push_back(pooled_runs(of_driver));
+  std::ranges::stable_sort(drivers, {}, &ComparedResult::date);
+  ComparedResult baseline = std::move(drivers.back());
+  drivers.pop_back();
+  for (auto older = drivers.rbegin(); older != drivers.rend(); ++older) fill_gaps(baseline, *older);
+  baseline.earlier_drivers = std::move(drivers);
+  return baseline;
 }
 
 }  // namespace
 
 std::vector<ComparedResult> join_parts(std::vector<ComparedResult> results) {
-  return join_where(std::move(results), [](const ComparedResult& a, const ComparedResult& b) {
-    return a.facts == b.facts && !overlap(a, b);
-  });
+  std::vector<ComparedResult> joined;
+  std::map<Place, std::vector<std::size_t>> positions;
+  for (ComparedResult& part : results) {
+    std::vector<std::size_t>& earlier = positions[place_of(part)];
+    const auto whole = std::ranges::find_if(earlier, [&](std::size_t at) {
+      return joined[at].facts == part.facts && !overlap(joined[at], part);
+    });
+    if (whole != earlier.end()) {
+      fill_gaps(joined[*whole], part);
+      joined[*whole].date = std::min(joined[*whole].date, part.date);
+    } else {
+      earlier.push_back(joined.size());
+      joined.push_back(std::move(part));
+    }
+  }
+  give_names(joined);
+  return joined;
 }
 
 std::vector<ComparedResult> as_baseline(std::vector<ComparedResult> results) {
-  const bool decides =
-      std::any_of(results.begin(), results.end(), [](const ComparedResult& result) {
-        return std::any_of(result.experiments.begin(), result.experiments.end(),
-                           [](const ComparedExperiment& measured) { return measured.decided(); }) ||
-               std::any_of(result.costs.begin(), result.costs.end(),
-                           [](const ComparedCost& cost) { return cost.unmeasured.empty(); });
-      });
+  const bool decides = std::ranges::any_of(results, [](const ComparedResult& result) {
+    return std::ranges::any_of(result.experiments, &ComparedExperiment::decided) ||
+           std::ranges::any_of(result.costs, [](const ComparedCost& cost) { return !cost.gap; });
+  });
   if (!decides) {
     throw InputError(results.at(0).file +
                      ": decides no experiment and has no costs, so it cannot be a baseline");
   }
-  std::stable_sort(
-      results.begin(), results.end(), [](const ComparedResult& a, const ComparedResult& b) {
-        return place_of(a) != place_of(b) ? place_of(a) < place_of(b) : a.date > b.date;
-      });
-  results = join_where(std::move(results), [](const ComparedResult& a, const ComparedResult& b) {
-    if (a.host.empty() && a.facts != b.facts && overlap(a, b)) {
-      throw InputError(fmt::format(
-          "the baseline's {} and {} measure the same experiments on unlike machines and have no "
-          "host name, so they cannot be paired with a node.\nName one file, or run with "
-          "--host-name.",
-          a.file, b.file));
-    }
-    return true;
-  });
-  for (ComparedResult& baseline : results) pool_costs(baseline);
-  return results;
+  std::map<Place, std::vector<ComparedResult>> by_gpu;
+  for (ComparedResult& result : results) by_gpu[place_of(result)].push_back(std::move(result));
+  std::vector<ComparedResult> baseline;
+  for (auto& [place, runs] : by_gpu)
+    baseline.push_back(baseline_of_gpu(pointers_to(std::exchange(runs, {}))));
+  give_names(baseline);
+  return baseline;
 }
 
 std::vector<const ComparedResult*> find_partners(const std::vector<ComparedResult>& baseline,

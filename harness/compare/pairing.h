@@ -10,9 +10,10 @@ namespace cuquirks::compare {
 // Joins results of one GPU that have no experiment in common, such as ctest's one for each case.
 std::vector<ComparedResult> join_parts(std::vector<ComparedResult> results);
 
-// One result for each GPU, with the newest measurement of each experiment, and the costs of all the
-// runs whose machine facts are the newest one's. Throws InputError if nothing is decided, or if
-// results without a host name overlap and differ in a fact, since they may be of different nodes.
+// One result for each GPU, with its newest measurements, pooled with those of all runs whose facts
+// are the same. The runs of other drivers become its earlier_drivers. Throws InputError if nothing
+// is decided, or if results without a host name differ in more than the driver, since they may be
+// of different nodes.
 std::vector<ComparedResult> as_baseline(std::vector<ComparedResult> results);
 
 // For each of `results`, its GPU's result in the baseline, or null. A baseline of one result serves

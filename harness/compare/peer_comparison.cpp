@@ -4,80 +4,66 @@
 #include <tuple>
 
 #include "compare/machine_facts.h"
-#include "compare/result_names.h"
+#include "compare/sets.h"
 
 namespace cuquirks::compare {
 namespace {
 
-// The items that share a key, the largest set first, and otherwise in order of appearance.
-template <class Item, class KeyOf>
-std::vector<std::vector<const Item*>> sets_by(const std::vector<const Item*>& items, KeyOf key_of) {
-  std::map<decltype(key_of(*items[0])), std::size_t> positions;
-  std::vector<std::vector<const Item*>> sets;
-  for (const Item* item : items) {
-    const auto [position, is_new] = positions.try_emplace(key_of(*item), sets.size());
-    if (is_new) sets.emplace_back();
-    sets[position->second].push_back(item);
-  }
-  std::stable_sort(sets.begin(), sets.end(), [](auto& a, auto& b) { return a.size() > b.size(); });
-  return sets;
-}
-
-auto outcome_of(const ComparedExperiment& measured) {
-  std::vector<bool> working_cures;
-  working_cures.reserve(measured.cures.size());
-  for (const MeasuredCure& cure : measured.cures) {
-    working_cures.push_back(cure.outcome == CureOutcome::works);
-  }
-  return std::tuple(measured.times.has_value(), measured.onset ? measured.onset->value : -1,
-                    working_cures);
+template <class Item, class TimeOf>
+void sort_by_time(std::vector<const Item*>& items, TimeOf time_of) {
+  std::ranges::stable_sort(items, {}, [&](const Item* item) { return time_of(*item); });
 }
 
 ComparedExperiment typical_experiment(const std::vector<const ComparedExperiment*>& peers) {
-  const auto same_verdict = sets_by(peers, [](const ComparedExperiment& measured) {
-    return std::tuple(measured.verdict, measured.case_version, measured.version,
-                      measured.parameters);
+  std::vector<const ComparedExperiment*> alike = sets_by(peers, [](const ComparedExperiment& one) {
+    return std::tuple(one.gap, one.verdict, one.case_version, one.version, one.parameters,
+                      one.swept_parameter);
   })[0];
-  std::vector<const ComparedExperiment*> alike = sets_by(same_verdict, outcome_of)[0];
-  ComparedExperiment typical = *alike[0];
+  const auto time_of = [](const ComparedExperiment& one) {
+    return one.times ? one.times->provoked_us.median : static_cast<double>(one.misordered_rounds);
+  };
+  sort_by_time(alike, time_of);
+  const std::vector<const ComparedExperiment*> with_usual_onset =
+      sets_by(alike, [](const auto& one) { return one.onset ? one.onset->value : -1; })[0];
+  const ComparedExperiment* middle = with_usual_onset[(with_usual_onset.size() - 1) / 2];
+  ComparedExperiment typical = *middle;
   if (!typical.times) return typical;
-
-  std::vector<Times> all;
-  for (const ComparedExperiment* measured : same_verdict) {
-    if (measured->times) all.push_back(*measured->times);
-  }
-  const auto middle = all.begin() + static_cast<std::ptrdiff_t>((all.size() - 1) / 2);
-  for (const auto figure : {&Times::control_us, &Times::provoked_us, &Times::ratio}) {
-    std::nth_element(all.begin(), middle, all.end(), [&](const Times& a, const Times& b) {
-      return (a.*figure).median < (b.*figure).median;
-    });
-    (*typical.times).*figure = (*middle).*figure;
-    if (figure == &Times::provoked_us) typical.times->blocker_us = middle->blocker_us;
+  // A comparison takes each arm's middle process, and a few from across the group will do for that.
+  constexpr std::size_t kMostPeers = 8;
+  const std::size_t count = std::min(alike.size(), kMostPeers);
+  typical.processes.resize(1);
+  for (std::size_t i = 0; i < count; ++i) {
+    const ComparedExperiment* peer = alike[(2 * i + 1) * alike.size() / (2 * count)];
+    if (peer != middle) typical.processes.push_back(peer->processes[0]);
   }
   return typical;
+}
+
+// Lacking what most have is odd. Lacking anything else is not: ctest writes a result for each case.
+template <class Item>
+std::vector<const Item*> held_by_most(const std::vector<const ComparedResult*>& members,
+                                      std::vector<Item> ComparedResult::*items,
+                                      const std::string& name) {
+  std::vector<const Item*> held;
+  for (const ComparedResult* member : members) {
+    if (const Item* item = find_named(member->*items, name)) held.push_back(item);
+  }
+  return 2 * held.size() > members.size() ? held : std::vector<const Item*>();
 }
 
 ComparedResult typical_result(const std::vector<const ComparedResult*>& members) {
   ComparedResult typical;
   typical.facts = members[0]->facts;
   for (const std::string& name : experiment_names(members)) {
-    std::vector<const ComparedExperiment*> peers;
-    for (const ComparedResult* member : members) {
-      if (const ComparedExperiment* measured = member->find(name)) peers.push_back(measured);
-    }
-    typical.experiments.push_back(typical_experiment(peers));
+    const auto peers = held_by_most(members, &ComparedResult::experiments, name);
+    if (!peers.empty()) typical.experiments.push_back(typical_experiment(peers));
   }
   for (const std::string& name : cost_names(members)) {
-    std::vector<const ComparedCost*> peers;
-    for (const ComparedResult* member : members) {
-      const ComparedCost* cost = member->find_cost(name);
-      if (cost != nullptr && cost->unmeasured.empty()) peers.push_back(cost);
-    }
+    auto peers = held_by_most(members, &ComparedResult::costs, name);
+    std::erase_if(peers, [](const ComparedCost* cost) { return cost->gap.has_value(); });
     if (peers.empty()) continue;
-    const auto middle = peers.begin() + (std::ssize(peers) - 1) / 2;
-    std::nth_element(peers.begin(), middle, peers.end(),
-                     [](auto* a, auto* b) { return a->run_medians < b->run_medians; });
-    typical.costs.push_back(**middle);
+    sort_by_time(peers, [](const ComparedCost& cost) { return median(cost.samples); });
+    typical.costs.push_back(*peers[(peers.size() - 1) / 2]);
   }
   return typical;
 }
@@ -101,41 +87,27 @@ const Group* peers_of(const Group& group, const std::vector<Group>& groups) {
   return nullptr;
 }
 
-// Lacking one of these is odd. Lacking another is not: ctest writes one result for each case.
-std::vector<const ComparedExperiment*> held_by_most(const Group& group) {
-  std::vector<const ComparedExperiment*> common;
-  for (const ComparedExperiment& measured : group.typical.experiments) {
-    const auto holders =
-        std::count_if(group.members.begin(), group.members.end(),
-                      [&](const ComparedResult* one) { return one->find(measured.name); });
-    if (2 * static_cast<std::size_t>(holders) > group.members.size()) common.push_back(&measured);
-  }
-  return common;
+bool stands_out(const Row& row) {
+  if (row.subject == Subject::fact || is_open_to_chance(row)) return false;
+  if (row.cost_after == nullptr && row.cost_before != nullptr) return false;
+  return std::ranges::any_of(row.findings, [](const Finding& finding) {
+    return finding.figure == Figure::gap ? finding.fails()
+                                         : finding.change != Change::same && finding.is_sure();
+  });
 }
 
 void add_odd_results(const Group& group, const Group& peers, double margin,
                      std::vector<OddResult>& odd) {
-  const std::vector<const ComparedExperiment*> common = held_by_most(peers);
   for (const ComparedResult* member : group.members) {
-    OddResult candidate{member};
-    for (const ComparedExperiment* usual : common) {
-      Difference found = difference(usual, member->find(usual->name), margin);
-      const bool expected = found.change == Change::not_comparable && !usual->decided();
-      if (found.change != Change::same && !expected) {
-        candidate.differences.push_back(std::move(found));
-      }
-    }
-    for (const CostChange& cost : cost_changes(peers.typical, *member, margin)) {
-      const bool lost = cost.before != nullptr && cost.after != nullptr && !cost.times;
-      if (cost.beyond_margin || lost) candidate.differences.push_back(cost.as_difference());
-    }
-    std::stable_sort(candidate.differences.begin(), candidate.differences.end(),
-                     [](const Difference& a, const Difference& b) { return a.change < b.change; });
-    if (!candidate.differences.empty()) odd.push_back(std::move(candidate));
+    std::vector<Row> rows = with_cures_folded(compare_results(peers.typical, *member, {margin}));
+    std::erase_if(rows, [](const Row& row) { return !stands_out(row); });
+    std::ranges::stable_sort(rows, {}, [](const Row& row) {
+      return std::pair(row.subject != Subject::whole_run, row.change());
+    });
+    rows.shrink_to_fit();
+    if (!rows.empty()) odd.push_back({member, std::move(rows)});
   }
 }
-
-}  // namespace
 
 std::vector<OddFact> find_odd_facts(const std::vector<const ComparedResult*>& results) {
   std::vector<OddFact> odd;
@@ -152,6 +124,8 @@ std::vector<OddFact> find_odd_facts(const std::vector<const ComparedResult*>& re
   return odd;
 }
 
+}  // namespace
+
 PeerComparison::PeerComparison(const std::vector<ComparedResult>& all, double margin)
     : results(pointers_to(all)), margin(margin), odd_facts(find_odd_facts(results)) {
   for (const auto& members :
@@ -164,8 +138,8 @@ PeerComparison::PeerComparison(const std::vector<ComparedResult>& all, double ma
       add_odd_results(group, *peers, margin, odd_results);
   }
   std::stable_sort(odd_results.begin(), odd_results.end(), [](auto& a, auto& b) {
-    return std::pair(a.differences[0].change, b.differences.size()) <
-           std::pair(b.differences[0].change, a.differences.size());
+    return std::pair(a.rows[0].change(), b.rows.size()) <
+           std::pair(b.rows[0].change(), a.rows.size());
   });
 }
 

@@ -4,17 +4,16 @@
 #include <string>
 #include <vector>
 
-#include "compare/change.h"
-#include "compare/compared_result.h"
-#include "compare/cost_change.h"
+#include "compare/comparison.h"
+#include "compare/fleet.h"
 
 namespace cuquirks::compare {
 
 // Results whose facts are all the same.
 struct Group {
   std::vector<const ComparedResult*> members;
-  // For each experiment, the members' commonest outcome with their median times. For each cost, the
-  // samples of the member whose median is in the middle.
+  // For each experiment, a spread of the processes that have the members' commonest verdict. For
+  // each cost, the samples of the member whose median is in the middle.
   ComparedResult typical;
 };
 
@@ -27,7 +26,7 @@ struct OddFact {
 // A result that measures otherwise than machines like it.
 struct OddResult {
   const ComparedResult* result = nullptr;
-  std::vector<Difference> differences;  // from the typical one, the gravest first
+  std::vector<Row> rows;  // from the typical one, the gravest first
 };
 
 // Points into the results, and into itself.
@@ -42,10 +41,5 @@ struct PeerComparison {
   std::vector<OddFact> odd_facts;
   std::vector<OddResult> odd_results;
 };
-
-// With fewer results, none of them is the odd one.
-inline constexpr std::size_t kFewestPeers = 3;
-
-std::vector<OddFact> find_odd_facts(const std::vector<const ComparedResult*>& results);
 
 }  // namespace cuquirks::compare

@@ -4,9 +4,7 @@
 
 #include <algorithm>
 #include <set>
-#include <utility>
 
-#include "common/format.h"
 #include "common/text_file.h"
 
 namespace cuquirks::compare {
@@ -25,7 +23,7 @@ std::vector<std::string> candidate_names(const ComparedResult& result) {
     names.push_back("gpu" + result.device_index);
   } else {
     const std::filesystem::path path = path_from_utf8(result.file);
-    const std::string stem = to_utf8(path.stem());
+    const std::string stem = to_utf8((path.extension() == ".gz" ? path.stem() : path).stem());
     names.push_back(stem.find(result.host) != std::string::npos ? stem : on_host + stem);
     const std::string folder = to_utf8(path.parent_path().filename());
     if (!folder.empty()) names.push_back(fmt::format("{}/{}", folder, stem));
@@ -48,43 +46,6 @@ void give_names(std::vector<ComparedResult>& results) {
                                      [&](const std::string& name) { return claims[name] == 1; });
     results[i].name = unique != names.end() ? *unique : fmt::format("{} #{}", names.back(), i + 1);
   }
-}
-
-std::vector<const ComparedResult*> pointers_to(const std::vector<ComparedResult>& results) {
-  std::vector<const ComparedResult*> pointers;
-  pointers.reserve(results.size());
-  for (const ComparedResult& result : results) pointers.push_back(&result);
-  return pointers;
-}
-
-std::string names_text(const std::vector<const ComparedResult*>& some,
-                       const std::vector<const ComparedResult*>& all, Length length) {
-  struct Node {
-    std::size_t results = 0, chosen = 0;
-    std::set<std::pair<std::string, std::string>> gpus;
-    bool named = false;
-  };
-  std::map<std::string, Node> nodes;
-  for (const ComparedResult* result : all) ++nodes[result->host].results;
-  for (const ComparedResult* result : some) {
-    ++nodes[result->host].chosen;
-    nodes[result->host].gpus.emplace(result->pci_bus_id, result->device_index);
-  }
-
-  std::vector<std::string> names;
-  for (const ComparedResult* result : some) {
-    Node& node = nodes[result->host];
-    if (result->host.empty() || node.gpus.size() == 1 || node.chosen < node.results) {
-      names.push_back(result->name);
-    } else if (!std::exchange(node.named, true)) {
-      names.push_back(fmt::format("{} ({} GPUs)", result->host, node.gpus.size()));
-    }
-  }
-  constexpr std::size_t kMostNames = 5;
-  if (length == Length::full || names.size() <= kMostNames) return join(names, ", ");
-  const std::size_t left_out = names.size() - (kMostNames - 1);
-  names.resize(kMostNames - 1);
-  return fmt::format("{} and {} more", join(names, ", "), left_out);
 }
 
 }  // namespace cuquirks::compare

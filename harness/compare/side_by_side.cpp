@@ -3,113 +3,119 @@
 #include <algorithm>
 #include <array>
 
+#include "compare/experiment_rows.h"
 #include "compare/machine_facts.h"
 
 namespace cuquirks::compare {
 namespace {
 
-std::optional<OverallSpeed> overall_speed(const ComparedResult& first, const ComparedResult& other,
-                                          double margin) {
-  const std::optional<Shift> shift =
-      overall_shift(differences(first, other, margin), cost_changes(first, other, margin),
-                    are_paired(first, other));
-  if (!shift) return std::nullopt;
-  return OverallSpeed{*shift, shift->as_difference(margin).change != Change::same};
-}
+// Compares two columns when a row first needs them, and only once.
+class ColumnPairs {
+ public:
+  ColumnPairs(const std::vector<const ComparedResult*>& columns, double margin)
+      : columns_(columns), margin_(margin) {}
 
-// What one column holds of a row, and how much longer that machine takes overall.
-template <class Item>
-struct RowEntry {
-  const Item* item;
-  const ComparedResult* result;
-  double slowness;
+  const Row* row(std::size_t first, std::size_t second, const std::string& name) {
+    const auto [entry, is_new] = rows_.try_emplace({first, second});
+    if (is_new)
+      entry->second =
+          with_cures_folded(compare_results(*columns_[first], *columns_[second], {margin_}));
+    return find_named(entry->second, name);
+  }
+
+ private:
+  const std::vector<const ComparedResult*>& columns_;
+  double margin_;
+  std::map<std::pair<std::size_t, std::size_t>, std::vector<Row>> rows_;
 };
 
-template <class Item>
-std::vector<RowEntry<Item>> row_entries(const SideBySide& table, const std::string& name,
-                                        const Item* (ComparedResult::*find)(const std::string&)
-                                            const) {
-  std::vector<RowEntry<Item>> entries;
-  for (std::size_t i = 0; i < table.columns.size(); ++i) {
-    const std::optional<OverallSpeed>& speed = table.speeds[i];
-    if (const Item* item = (table.columns[i]->*find)(name)) {
-      entries.push_back(
-          {item, table.columns[i], speed && speed->differs ? speed->shift.times.ratio.median : 1});
-    }
-  }
-  return entries;
+// How much longer the second column takes overall than the first.
+double overall_ratio(const SideBySide& table, std::size_t first, std::size_t second) {
+  const auto slowness = [&](std::size_t column) {
+    const std::optional<Finding>& speed = table.speeds[column];
+    return speed && speed->change != Change::same ? speed->ratio.median : 1;
+  };
+  return slowness(second) / slowness(first);
 }
 
-Disagreement disagreement_of_two(const RowEntry<ComparedExperiment>& a,
-                                 const RowEntry<ComparedExperiment>& b, double margin) {
-  const double speed = std::max(a.slowness, b.slowness) / std::min(a.slowness, b.slowness);
-  const Difference found = difference(a.item, b.item, std::max(margin, kTimeMargin) * speed);
-  const bool same_verdict = a.item->verdict == b.item->verdict;
-  if (found.change == Change::not_comparable) {
-    if (same_verdict && !a.item->decided()) return Disagreement::none;
-    const bool failed = a.item->verdict == Verdict::error || b.item->verdict == Verdict::error;
+// Work that the GPU or the bus limits keeps its time on a slower host, and work that the host
+// limits follows the host. So any ratio between 1 and the overall one is to be expected.
+bool surely_differs(const Finding& finding, double overall) {
+  if (finding.change == Change::same || finding.change == Change::not_comparable) return false;
+  if (!finding.has_ratio() || finding.figure == Figure::effect) return finding.is_sure();
+  return finding.ratio.low > std::max(1.0, overall) * finding.margin ||
+         finding.ratio.high < std::min(1.0, overall) / finding.margin;
+}
+
+Disagreement disagreement_of(const Row& row, double overall) {
+  const ComparedExperiment &a = *row.experiment_before, &b = *row.experiment_after;
+  const bool same_verdict = a.verdict == b.verdict;
+  if (a.gap || b.gap || how_unlike(a, b)) {
+    if (same_verdict && !a.decided()) return Disagreement::none;
+    const bool failed = a.gap == Gap::error || b.gap == Gap::error;
     return failed ? Disagreement::error : Disagreement::not_comparable;
   }
-  if (found.verdict_flipped) return Disagreement::verdict;
-  if (found.onset_moved) return Disagreement::onset;
-  if (found.change != Change::same) return Disagreement::times;
-  return same_verdict ? Disagreement::none : Disagreement::borderline;
+  Disagreement found = same_verdict ? Disagreement::none : Disagreement::borderline;
+  if (is_open_to_chance(row)) return found;
+  for (const Finding& finding : row.findings) {
+    if (!surely_differs(finding, overall)) continue;
+    const bool flips = finding.change == Change::appeared || finding.change == Change::vanished;
+    const bool moves_onset = finding.figure == Figure::effect && same_verdict;
+    found = std::min(found, flips && !same_verdict ? Disagreement::verdict
+                            : moves_onset          ? Disagreement::onset
+                                                   : Disagreement::times);
+  }
+  return found;
 }
 
-ExperimentRow experiment_row(const SideBySide& table, const std::string& name, double margin) {
-  const auto entries = row_entries(table, name, &ComparedResult::find);
+ExperimentRow experiment_row(const SideBySide& table, const std::string& name, ColumnPairs& pairs) {
   ExperimentRow row{name};
-  if (entries.size() < table.columns.size()) row.disagreement = Disagreement::not_comparable;
   // The first machine may have skipped it, so each is held against the first of every verdict.
-  std::map<Verdict, const RowEntry<ComparedExperiment>*> firsts;
-  for (const auto& entry : entries) {
-    for (const auto& [verdict, first] : firsts) {
-      row.disagreement = std::min(row.disagreement, disagreement_of_two(*first, entry, margin));
+  std::map<Verdict, std::size_t> firsts;
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    const ComparedExperiment* measured = find_named(table.columns[i]->experiments, name);
+    if (measured == nullptr) {
+      row.disagreement = std::min(row.disagreement, Disagreement::not_comparable);
+      continue;
     }
-    firsts.try_emplace(entry.item->verdict, &entry);
+    for (const auto& [verdict, first] : firsts) {
+      row.disagreement =
+          std::min(row.disagreement,
+                   disagreement_of(*pairs.row(first, i, name), overall_ratio(table, first, i)));
+    }
+    firsts.try_emplace(measured->verdict, i);
   }
   return row;
 }
 
-// A call that the GPU or the bus limits keeps its time on a slower host, and one that the host
-// limits follows the host. So any ratio between 1 and the overall one is to be expected.
-bool is_unexpected(const CostChange& cost, double overall, double margin) {
-  if (!cost.times || !cost.beyond_margin) return false;
-  const double ratio = cost.times->ratio.median;
-  return ratio > std::max(1.0, overall) * margin || ratio < std::min(1.0, overall) / margin;
-}
-
-CostRow cost_row(const SideBySide& table, const std::string& name, double margin) {
-  auto entries = row_entries(table, name, &ComparedResult::find_cost);
-  const auto failures = std::erase_if(
-      entries, [](const auto& entry) { return entry.item->unmeasured.starts_with("error"); });
-  std::erase_if(entries, [](const auto& entry) { return !entry.item->unmeasured.empty(); });
+CostRow cost_row(const SideBySide& table, const std::string& name, ColumnPairs& pairs) {
+  std::vector<std::size_t> measured;
+  std::size_t failures = 0, with_costs = 0;
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    with_costs += table.columns[i]->costs.empty() ? 0 : 1;
+    const ComparedCost* cost = find_named(table.columns[i]->costs, name);
+    if (cost != nullptr && cost->gap == Gap::error) ++failures;
+    if (cost != nullptr && !cost->gap) measured.push_back(i);
+  }
   // A result without any costs is no reason to set all of the others' aside.
-  const auto with_costs =
-      std::count_if(table.columns.begin(), table.columns.end(),
-                    [](const ComparedResult* one) { return !one->costs.empty(); });
-  const std::size_t expected =
-      with_costs > 1 ? static_cast<std::size_t>(with_costs) : table.columns.size();
+  const std::size_t expected = with_costs > 1 ? with_costs : table.columns.size();
   CostRow row{name};
   if (failures > 0 && failures < expected) {
     row.disagreement = Disagreement::error;
-  } else if (!entries.empty() && entries.size() < expected) {
+  } else if (!measured.empty() && measured.size() < expected) {
     row.disagreement = Disagreement::not_comparable;
   }
   double least = 1, most = 1;
-  for (std::size_t i = 1; i < entries.size(); ++i) {
-    const auto &first = entries[0], &other = entries[i];
-    const CostChange cost =
-        cost_change(first.item, other.item, are_paired(*first.result, *other.result), margin);
-    if (!cost.times) {
+  for (std::size_t i = 1; i < measured.size(); ++i) {
+    const Finding* time = pairs.row(measured[0], measured[i], name)->find(Figure::time);
+    if (time == nullptr) {
       row.disagreement = std::min(row.disagreement, Disagreement::not_comparable);
       continue;
     }
-    least = std::min(least, cost.times->ratio.median);
-    most = std::max(most, cost.times->ratio.median);
-    if (is_unexpected(cost, other.slowness / first.slowness, margin)) {
+    least = std::min(least, time->ratio.median);
+    most = std::max(most, time->ratio.median);
+    if (surely_differs(*time, overall_ratio(table, measured[0], measured[i])))
       row.disagreement = std::min(row.disagreement, Disagreement::times);
-    }
   }
   row.spread = most / least;
   return row;
@@ -125,16 +131,17 @@ const char* name_of(Disagreement disagreement) {
 
 SideBySide::SideBySide(const std::vector<const ComparedResult*>& results, double margin)
     : columns(results), speeds(results.size()) {
+  ColumnPairs pairs(columns, margin);
   for (std::size_t i = 1; i < columns.size(); ++i) {
-    speeds[i] = overall_speed(*columns[0], *columns[i], margin);
+    if (const Row* whole_run = pairs.row(0, i, kWholeRun)) speeds[i] = whole_run->leading();
   }
   for (const std::string& name : experiment_names(columns)) {
-    experiments.push_back(experiment_row(*this, name, margin));
+    experiments.push_back(experiment_row(*this, name, pairs));
   }
   std::stable_sort(experiments.begin(), experiments.end(),
                    [](const auto& a, const auto& b) { return a.disagreement < b.disagreement; });
   for (const std::string& name : cost_names(columns)) {
-    costs.push_back(cost_row(*this, name, margin));
+    costs.push_back(cost_row(*this, name, pairs));
   }
   std::stable_sort(costs.begin(), costs.end(), [](const CostRow& a, const CostRow& b) {
     return std::pair(a.disagreement, b.spread) < std::pair(b.disagreement, a.spread);
@@ -149,7 +156,7 @@ std::size_t SideBySide::count(Disagreement in_experiments) const {
 
 bool SideBySide::speeds_differ() const {
   return std::any_of(speeds.begin(), speeds.end(),
-                     [](const auto& speed) { return speed && speed->differs; });
+                     [](const auto& speed) { return speed && speed->change != Change::same; });
 }
 
 bool are_before_and_after(const std::vector<const ComparedResult*>& results) {

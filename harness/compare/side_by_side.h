@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "compare/shift.h"
+#include "compare/comparison.h"
 
 namespace cuquirks::compare {
 
@@ -15,7 +15,7 @@ enum class Disagreement {
   verdict,
   onset,
   times,           // or a cure's effect, by more than the overall speed explains
-  borderline,      // the verdicts differ, but the effect lies near its threshold
+  borderline,      // the verdicts differ, but another run might not show that
   not_comparable,  // some did not measure it, or measured something else
   none
 };
@@ -32,11 +32,6 @@ struct CostRow {
   double spread = 1;                               // the slowest median over the fastest
 };
 
-struct OverallSpeed {
-  Shift shift;
-  bool differs = false;  // surely, and by more than the margin
-};
-
 // Points into the results. A machine that is slower throughout would differ in every row, so that
 // is said once, in `speeds`, and a row differs only by what is left.
 struct SideBySide {
@@ -46,8 +41,9 @@ struct SideBySide {
   [[nodiscard]] bool speeds_differ() const;
 
   std::vector<const ComparedResult*> columns;
-  // Against the first column. Empty for that one, and for any that shares too few times with it.
-  std::vector<std::optional<OverallSpeed>> speeds;
+  // The whole run against the first column's. Empty for that one, and for any that shares too few
+  // times with it.
+  std::vector<std::optional<Finding>> speeds;
   std::vector<ExperimentRow> experiments;  // by disagreement
   std::vector<CostRow> costs;              // by disagreement, and then the widest spread first
 };

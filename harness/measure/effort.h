@@ -37,8 +37,13 @@ struct Effort {
   // Whether `absent` waits until a stall in a fifth of the rounds is ruled out.
   bool rules_out_stalls = true;
 
+  // For an experiment that varies between processes. The further ones take min_rounds rounds.
+  std::size_t varying_processes = 3;
+
   static Effort quick() {
-    return {"quick", kMinRounds, 1000, 2, 0.25, 30, 0.02, Sweeps::onset, true, 0};
+    Effort effort{"quick", kMinRounds, 1000, 2, 0.25, 30, 0.02, Sweeps::onset, true, 0};
+    effort.varying_processes = 1;
+    return effort;
   }
   static Effort thorough() { return {"thorough", 50, 5000, 20, 0.01, 1000, 3, Sweeps::whole}; }
   static Effort fixed(std::size_t rounds) {

@@ -38,6 +38,7 @@ void withhold_verdict(Experiment& experiment, const std::string& disturbance) {
   experiment.warnings.push_back(disturbance + "; " + what_samples_read(experiment));
   experiment.verdict = Verdict::inconclusive;
   experiment.reason = disturbance;
+  experiment.disturbed = true;
   experiment.onset.reset();
   for (Arm& arm : experiment.arms) {
     arm.outcome.reset();
@@ -72,6 +73,21 @@ std::string attempt(Experiment& experiment, const std::vector<int>& sweep_values
 }
 
 }  // namespace
+
+void add_repeat(Experiment& first, Experiment repeat) {
+  if (repeat.verdict == Verdict::error && first.verdict != Verdict::error) {
+    first.verdict = Verdict::error;
+    first.reason = "in a further process, " + repeat.reason;
+  }
+  first.repeats.push_back(std::move(repeat));
+}
+
+Experiment at_the_values_of(const Experiment& first, Experiment declared) {
+  declared.parameters = first.parameters;
+  declared.requested_parameters = first.requested_parameters;
+  declared.swept_parameter.clear();
+  return declared;
+}
 
 Experiment measure_experiment(const Experiment& declared, const std::vector<int>& sweep_values,
                               const SamplingContext& context) {

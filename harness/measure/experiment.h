@@ -10,4 +10,10 @@ namespace cuquirks {
 Experiment measure_experiment(const Experiment& declared, const std::vector<int>& sweep_values,
                               const SamplingContext& context);
 
+// An error in any process is the experiment's verdict.
+void add_repeat(Experiment& first, Experiment repeat);
+
+// The declaration for a repeat that leaves out the sweep.
+Experiment at_the_values_of(const Experiment& first, Experiment declared);
+
 }  // namespace cuquirks

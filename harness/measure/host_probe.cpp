@@ -58,9 +58,4 @@ void HostProbe::sample(HostSamples& into) {
   wake_up.push_back(median_of_three_us(seconds_to_wake_up));
 }
 
-void append(HostSamples& to, const HostSamples& more) {
-  for (std::size_t i = 0; i < to.size(); ++i)
-    to.at(i).insert(to.at(i).end(), more.at(i).begin(), more.at(i).end());
-}
-
 }  // namespace cuquirks

@@ -16,6 +16,4 @@ class HostProbe {
   std::vector<char> memory_;
 };
 
-void append(HostSamples& to, const HostSamples& more);
-
 }  // namespace cuquirks

@@ -26,6 +26,17 @@ void drop_unmeasured_cases(Result& result) {
   });
 }
 
+std::vector<CaseProgram> varying_parts(const std::vector<CaseProgram>& programs) {
+  std::vector<std::string> names;
+  for (const CaseProgram& program : programs) {
+    for (const Experiment& declared : program.declared.experiments) {
+      if (declared.varies_between_processes)
+        names.push_back(program.declared.name + '/' + declared.name);
+    }
+  }
+  return parts_that_measure(programs, names);
+}
+
 struct PendingEvidence {
   std::size_t side, case_index;
   FinishEvidence finish;
@@ -53,6 +64,7 @@ class SuiteRun {
       for (std::size_t i = 0; i < programs_.size() && unsaved_.empty(); ++i) {
         measure_case(programs_[i]);
       }
+      repeat_what_varies();
       await_ending_workers();
       if (unsaved_.empty()) finish_evidence();
       // A run that is interrupted from here on still has every measurement.
@@ -75,6 +87,8 @@ class SuiteRun {
       if (!program.toolkit.empty()) toolkit = program.toolkit;
       steps += steps_of(program);
     }
+    for (const CaseProgram& part : varying_parts(programs_))
+      steps += steps_of(part) * (options_.effort.varying_processes - 1);
     const std::string date = format_date("%Y-%m-%dT%H:%M:%SZ"), pair_id = os::unique_token();
     for (std::size_t side = 0; side < sides_.size(); ++side) {
       Json& context = results_[side].context = sides_[side].machine;
@@ -135,13 +149,34 @@ class SuiteRun {
         announce(program, side, program.declared.experiments.at(0));
         keep(program.declared.experiments.at(0));
       } else if (!program.declared.experiments.empty()) {
-        auto workers = sample_experiments(program, side, keep);
+        auto workers = sample_experiments(program, side, options_.effort, keep);
         begin_evidence(side, *workers);
         let_end(std::move(workers));
       }
       add_benchmark_rows(measured, results_[side].costs, results_[side].benchmarks);
     }
     save();
+  }
+
+  // These come after all the cases, so that a passing mood of the host affects only one process.
+  void repeat_what_varies() {
+    Effort briefly = Effort::fixed(options_.effort.min_rounds);
+    briefly.with_twin = false;
+    for (std::size_t process = 1; process < options_.effort.varying_processes; ++process) {
+      for (const CaseProgram& part : varying_parts(programs_)) {
+        for (const std::size_t side : sides_in_random_order()) {
+          CaseProgram fixed = part;
+          fixed.declared.experiments.clear();
+          for (const Experiment& declared : part.declared.experiments) {
+            const Experiment& first = first_of(part, side, declared.name);
+            if (first.verdict != Verdict::skipped && first.verdict != Verdict::error)
+              fixed.declared.experiments.push_back(at_the_values_of(first, declared));
+          }
+          if (unsaved_.empty()) repeat_experiments(fixed, side, briefly);
+        }
+      }
+      save();
+    }
   }
 
   void repeat_what_is_in_doubt() {
@@ -173,16 +208,21 @@ class SuiteRun {
           add_benchmark_rows(each, result.costs, result.benchmarks);
       }
     }
-    if (!part.declared.experiments.empty()) {
-      for (const std::size_t side : sides_in_random_order()) {
-        std::vector<Experiment>& firsts = case_of(part, side).experiments;
-        let_end(sample_experiments(part, side, [&](Experiment repeat) {
-          const auto first = std::ranges::find(firsts, repeat.name, &Experiment::name);
-          first->repeats.push_back(std::move(repeat));
-        }));
-      }
-    }
+    for (const std::size_t side : sides_in_random_order())
+      repeat_experiments(part, side, options_.effort);
     save();
+  }
+
+  void repeat_experiments(const CaseProgram& part, std::size_t side, const Effort& effort) {
+    if (part.declared.experiments.empty()) return;
+    let_end(sample_experiments(part, side, effort, [&](Experiment repeat) {
+      Experiment& first = first_of(part, side, repeat.name);
+      add_repeat(first, std::move(repeat));
+    }));
+  }
+
+  Experiment& first_of(const CaseProgram& program, std::size_t side, const std::string& name) {
+    return *std::ranges::find(case_of(program, side).experiments, name, &Experiment::name);
   }
 
   Case& case_of(const CaseProgram& program, std::size_t side) {
@@ -224,6 +264,7 @@ class SuiteRun {
 
   // Returns the workers, which still live.
   std::unique_ptr<WorkerPool> sample_experiments(const CaseProgram& program, std::size_t side,
+                                                 const Effort& effort,
                                                  const std::function<void(Experiment)>& keep) {
     progress_.working_on(program.declared.name);
     auto workers = std::make_unique<WorkerPool>(program.path, gpu_, worker_options(side), time_);
@@ -237,7 +278,7 @@ class SuiteRun {
     for (const Experiment& declared : program.declared.experiments) {
       progress_.working_on(program.declared.name + '/' + declared.name);
       Experiment measured = measure_experiment(declared, program.sweep_values.at(declared.name),
-                                               {sampler, random_, time_, options_.effort});
+                                               {sampler, random_, time_, effort});
       announce(program, side, measured);
       keep(std::move(measured));
     }

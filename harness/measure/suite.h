@@ -14,7 +14,7 @@ namespace cuquirks {
 using FinishEvidence = std::function<void(Case&)>;
 
 // Where one look is not enough, a run measures again, in fresh processes and within these limits.
-inline constexpr std::size_t kMostRepeats = 4, kCostProcessesInARepeat = 8;
+inline constexpr std::size_t kMostRepeats = 6, kCostProcessesInARepeat = 8;
 inline constexpr double kMostSecondsRepeating = 30;  // for each side
 
 // The experiments and costs to measure again, as CASE/NAME, the most pressing first. It is given

@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
-#include <set>
 
-#include "compare/change.h"
+#include "compare/comparison.h"
 #include "reference/references.h"
 #include "results/display_text.h"
 
@@ -16,6 +14,8 @@ namespace {
 using compare::Change;
 using compare::ComparedExperiment;
 using compare::ComparedResult;
+using compare::Figure;
+using compare::Row;
 
 // An effect as a multiple of the least that counts as present.
 double times_the_threshold(const ComparedExperiment& measured, double Interval::*bound) {
@@ -40,11 +40,12 @@ bool is_rare_violation(const ComparedExperiment& measured) {
   return measured.threshold.counts_violations && measured.misordered_rounds * 10 < measured.rounds;
 }
 
-// The gate's rules for verdicts and onsets, without those for times and cures.
-Change change_of_verdict_or_onset(ComparedExperiment there, ComparedExperiment here) {
-  there.cures.clear();
-  here.cures.clear();
-  return compare::difference(&there, &here, std::numeric_limits<float>::max()).change;
+// The other figures are times, which differ between healthy hosts.
+bool verdict_or_onset_moved(const Row& row) {
+  return std::ranges::any_of(row.findings, [](const compare::Finding& finding) {
+    return (finding.figure == Figure::effect || finding.figure == Figure::wrong_data) &&
+           finding.change != Change::same && finding.is_sure();
+  });
 }
 
 std::string departure_text(const ComparedExperiment& there, const ComparedExperiment& here) {
@@ -63,63 +64,40 @@ struct Finding {
   std::string departure;  // empty if it is like the reference, or left out
 };
 
-Finding assess_experiment(const ComparedExperiment* there, const ComparedExperiment& here,
-                          bool depends_on_host) {
+Finding assess_experiment(const Row& row) {
+  const ComparedExperiment *there = row.experiment_before, &here = *row.experiment_after;
   if (here.verdict == Verdict::skipped) return {LeftOut::skipped};
   if (!here.decided()) return {LeftOut::inconclusive};
   if (there == nullptr || !there->decided()) return {LeftOut::not_in_reference};
   if (there->case_version != here.case_version || there->version != here.version)
     return {LeftOut::other_version};
-  const Change change = change_of_verdict_or_onset(*there, here);
-  if (change == Change::not_comparable) return {LeftOut::other_parameters};
+  if (row.findings[0].figure == Figure::gap) return {LeftOut::other_parameters};
 
-  const bool flipped = here.verdict != there->verdict;
-  if (!flipped && (change == Change::same || !here.onset || !there->onset)) return {};
-  if (depends_on_host) return {LeftOut::depends_on_host};
+  const bool flipped = here.verdict != there->verdict, moved = verdict_or_onset_moved(row);
+  if (!flipped && (!moved || !here.onset || !there->onset)) return {};
+  if (here.depends_on_host || there->depends_on_host) return {LeftOut::depends_on_host};
   if (flipped) {
     const bool is_clear = here.verdict == Verdict::present
                               ? flips_clearly(here, *there)
                               : flips_clearly(*there, here) && !is_rare_violation(*there);
-    if (change == Change::same || !is_clear) return {LeftOut::near_threshold};
+    if (!moved || !is_clear) return {LeftOut::near_threshold};
   }
   return {std::nullopt, departure_text(*there, here)};
 }
 
-void add_host_dependent(const Result& result, std::set<std::string>& paths) {
-  for (const Case& anomaly : result.cases) {
-    for (const Experiment& experiment : anomaly.experiments) {
-      if (experiment.drift > 1) paths.insert(anomaly.name + '/' + experiment.name);
-    }
-  }
-}
-
-// From the costs and the controls, which are the times that no blocker kernel sets.
-std::optional<RelativeTimes> relative_times(const ComparedResult& there,
-                                            const ComparedResult& here) {
-  RelativeTimes times;
-  std::vector<double> ratios;
-  for (const compare::ComparedCost& cost : here.costs) {
-    const compare::ComparedCost* known = there.find_cost(cost.name);
-    if (known == nullptr || known->version != cost.version || known->samples.empty() ||
-        cost.samples.empty() || median(known->samples) <= 0) {
+std::optional<RelativeTimes> relative_times(const std::vector<Row>& rows) {
+  const Row* whole_run = compare::find_named(rows, compare::kWholeRun);
+  if (whole_run == nullptr) return std::nullopt;
+  RelativeTimes times{whole_run->leading().ratio.median};
+  for (const Row& row : rows) {
+    const compare::Finding* time = row.find(Figure::time);
+    if (row.subject != compare::Subject::cost || time == nullptr ||
+        time->ratio.median <= times.slowest)
       continue;
-    }
-    if (ratios.emplace_back(median(cost.samples) / median(known->samples)) <= times.slowest)
-      continue;
-    times.slowest = ratios.back();
-    times.slowest_cost = cost.name;
+    times.slowest = time->ratio.median;
+    times.slowest_cost = row.name;
   }
-  for (const ComparedExperiment& measured : here.experiments) {
-    const ComparedExperiment* known = there.find(measured.name);
-    if (known != nullptr && known->times && measured.times && known->times->control_us.median > 0 &&
-        known->version == measured.version && known->case_version == measured.case_version &&
-        known->parameters == measured.parameters) {
-      ratios.push_back(measured.times->control_us.median / known->times->control_us.median);
-    }
-  }
-  if (ratios.size() < kMinRounds) return std::nullopt;
-  times.typical = median(ratios);
-  if (times.slowest < compare::kTimeMargin * std::max(times.typical, 1.0))
+  if (times.slowest < compare::kArmMargin * std::max(times.typical, 1.0))
     times.slowest_cost.clear();
   return times;
 }
@@ -128,21 +106,20 @@ std::optional<RelativeTimes> relative_times(const ComparedResult& there,
 
 Assessment assess(const Result& result, const Result& reference) {
   const ComparedResult here = compare::to_compared(result), there = compare::to_compared(reference);
-  std::set<std::string> host_dependent;
-  add_host_dependent(result, host_dependent);
-  add_host_dependent(reference, host_dependent);
+  const std::vector<Row> rows = compare::compare_results(there, here);
 
   Assessment assessment{{short_gpu_name(reference)}};
-  for (const ComparedExperiment& measured : here.experiments) {
+  for (const Row& row : rows) {
+    if (row.subject != compare::Subject::experiment || row.experiment_after == nullptr) continue;
+    const ComparedExperiment& measured = *row.experiment_after;
     if (measured.verdict == Verdict::error) {
       ++assessment.errors;
       continue;
     }
-    const ComparedExperiment* known = there.find(measured.name);
+    const ComparedExperiment* known = row.experiment_before;
     // Some experiments are for other machines, or run only when they are named.
     if (measured.verdict == Verdict::skipped && (known == nullptr || !known->decided())) continue;
-    const Finding found =
-        assess_experiment(known, measured, host_dependent.contains(measured.name));
+    const Finding found = assess_experiment(row);
     const bool is_wrong =
         measured.verdict == Verdict::present && measured.threshold.counts_violations;
     if (found.left_out) {
@@ -158,7 +135,7 @@ Assessment assess(const Result& result, const Result& reference) {
   for (const Cost& cost : result.costs) assessment.errors += cost.error.empty() ? 0 : 1;
   for (const ComparedExperiment& known : there.experiments)
     assessment.reference_verdicts += known.decided() ? 1 : 0;
-  assessment.times = relative_times(there, here);
+  assessment.times = relative_times(rows);
   return assessment;
 }
 

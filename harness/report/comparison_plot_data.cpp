@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "common/format.h"
-#include "compare/result_names.h"
 #include "compare/side_by_side.h"
+#include "report/row_text.h"
 
 namespace cuquirks::report {
 namespace {
@@ -20,36 +20,48 @@ Json plotted_time_ratio(const Interval& ratio) {
           {"high", bounded ? Json(ratio.high) : Json()},
           {"short", ratio.median < 10 ? fmt::format("{:.2f}×", ratio.median)
                                       : format_number(ratio.median) + "×"},
-          {"text", time_ratio_text({ratio})}};
+          {"text", time_ratio_text(ratio)}};
 }
 
-Json plotted_change(const std::string& name, const std::string& timed, Change change,
-                    const TimeChange& times) {
-  return {{"name", name},
-          {"timed", timed},
-          {"change", name_of(change)},
-          {"times", format_us(times.before_us) + " → " + format_us(times.after_us)},
-          {"ratio", plotted_time_ratio(times.ratio)},
-          {"margin_low", times.margin_low},
-          {"margin_high", times.margin_high}};
+// A row shows the time that went furthest toward its margin, or beyond it.
+const Finding* furthest_time(const Row& row) {
+  const auto share_of_margin = [](const Finding& finding) {
+    return std::pair(finding.fails(),
+                     std::abs(std::log(finding.ratio.median)) / std::log(finding.margin));
+  };
+  const Finding* furthest = nullptr;
+  for (const Finding& finding : row.findings) {
+    const bool counts =
+        finding.figure == Figure::time ||
+        (finding.has_ratio() && finding.figure != Figure::effect && finding.fails());
+    if (counts && (furthest == nullptr || share_of_margin(finding) > share_of_margin(*furthest)))
+      furthest = &finding;
+  }
+  return furthest;
+}
+
+std::string what_was_timed(const Finding& finding) {
+  if (finding.arm == nullptr)
+    return finding.figure == Figure::time ? "cost" : name_of(finding.figure);
+  const std::string arm =
+      finding.arm->role == Role::cure ? finding.arm->name : name_of(finding.arm->role);
+  return finding.figure == Figure::time ? arm : arm + ", " + name_of(finding.figure);
 }
 
 Json plotted_changes(const ComparedResult& before, const ComparedResult& after) {
   Json changes = Json::array();
-  for (const CostChange& cost : cost_changes(before, after)) {
-    if (!cost.times || cost.before_us <= 0) continue;
-    const double floor = kCostMarginUs / cost.before_us;
+  for (const Row& row : with_cures_folded(compare_results(before, after))) {
+    const Finding* time = furthest_time(row);
+    if (time == nullptr || row.subject > Subject::cost || row.subject == Subject::whole_run)
+      continue;
     changes.push_back(
-        plotted_change(cost.cost, "cost", cost.as_difference().change,
-                       {cost.before_us, cost.after_us, cost.times->ratio,
-                        std::min(1 / kCostMargin, 1 - floor), std::max(kCostMargin, 1 + floor)}));
-  }
-  for (const Difference& found : differences(before, after, kCostMargin)) {
-    if (found.change == Change::not_comparable) continue;
-    if (const auto arm = larger_arm_change(*found.before, *found.after)) {
-      changes.push_back(
-          plotted_change(found.experiment, name_of(arm->role), found.change, arm->times));
-    }
+        {{"name", row.name},
+         {"timed", what_was_timed(*time)},
+         {"change", name_of(row.change() == Change::not_comparable ? time->change : row.change())},
+         {"times", format_us(time->before) + " → " + format_us(time->after)},
+         {"ratio", plotted_time_ratio(time->ratio)},
+         {"margin_low", 1 / time->margin},
+         {"margin_high", time->margin}});
   }
   return changes;
 }
@@ -59,10 +71,10 @@ Json plotted_changes(const ComparedResult& before, const ComparedResult& after) 
 Json comparison_plot_data(const std::vector<ComparedResult>& results) {
   const SideBySide table(pointers_to(results), kCostMargin);
   Json speeds = Json::array(), experiments = Json::object(), costs = Json::array();
-  for (const std::optional<OverallSpeed>& speed : table.speeds) {
-    speeds.push_back(speed ? Json{{"ratio", plotted_time_ratio(speed->shift.times.ratio)},
-                                  {"count", speed->shift.count},
-                                  {"differs", speed->differs}}
+  for (const std::optional<Finding>& speed : table.speeds) {
+    speeds.push_back(speed ? Json{{"ratio", plotted_time_ratio(speed->ratio)},
+                                  {"count", speed->count_after.rounds},
+                                  {"differs", speed->change != Change::same}}
                            : Json());
   }
   for (const ExperimentRow& row : table.experiments) {

@@ -4,11 +4,9 @@
 
 #include <vector>
 
-#include "compare/compared_result.h"
+#include "report/result_list.h"
 
 namespace cuquirks::report {
-
-using namespace compare;
 
 // Speeds are given against the first result. Two results also get the ratio of each time.
 Json comparison_plot_data(const std::vector<ComparedResult>& results);

@@ -8,13 +8,18 @@ Json rounded_figure(double value) {
   return std::isfinite(value) ? Json(std::round(value * 1e4) / 1e4) : Json();
 }
 
-Json ratio_fields(const std::optional<TimeRatio>& times) {
-  const auto figure = [&](auto of) { return times ? rounded_figure(of(*times)) : Json(); };
-  return {{"ratio", figure([](const TimeRatio& t) { return t.ratio.median; })},
-          {"ratio_low", figure([](const TimeRatio& t) { return t.ratio.low; })},
-          {"ratio_high", figure([](const TimeRatio& t) { return t.ratio.high; })},
-          {"drift", figure([](const TimeRatio& t) { return t.drift; })},
-          {"detectable", figure([](const TimeRatio& t) { return t.detectable(); })}};
+Json ratio_fields(const Row* row) {
+  const Finding* time = row != nullptr ? row->find(Figure::time) : nullptr;
+  const Interval ratio = time != nullptr ? time->ratio : Interval{NAN, NAN, NAN};
+  return {{"ratio", rounded_figure(ratio.median)},
+          {"ratio_low", rounded_figure(ratio.low)},
+          {"ratio_high", rounded_figure(ratio.high)},
+          {"drift", time != nullptr ? rounded_figure(time->host) : Json()},
+          {"detectable", rounded_figure(ratio.median / ratio.low)}};
+}
+
+Json median_time(const ComparedCost* cost) {
+  return cost == nullptr || cost->gap ? Json() : rounded_figure(median(cost->samples));
 }
 
 Json experiment_fields(const ComparedExperiment* measured) {

@@ -2,18 +2,21 @@
 #pragma once
 
 #include "common/json.h"
-#include "compare/cost_change.h"
+#include "compare/row.h"
+#include "report/result_list.h"
 
 namespace cuquirks::report {
-
-using namespace compare;
 
 // Always the same keys, with null for what the measured does not have. The verdict of a null
 // measured is "missing".
 Json experiment_fields(const ComparedExperiment* measured);
 
-// Likewise for the change of a cost or of the whole run: its ratio, interval and drift.
-Json ratio_fields(const std::optional<TimeRatio>& times);
+// Likewise for the change of a cost or of the whole run: the ratio of its typical time, with
+// the interval. The row may be null.
+Json ratio_fields(const Row* row);
+
+// The median of a cost that was measured, and otherwise null.
+Json median_time(const ComparedCost* cost);
 
 // To the digits that a measurement has; null if it is not finite.
 Json rounded_figure(double value);

@@ -4,11 +4,9 @@
 #include <string>
 
 #include "compare/gate.h"
-#include "compare/peer_comparison.h"
+#include "report/result_list.h"
 
 namespace cuquirks::report {
-
-using namespace compare;
 
 std::string csv_text(const PeerComparison& comparison);
 std::string csv_text(const Gate& gate);

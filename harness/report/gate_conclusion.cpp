@@ -3,233 +3,240 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "common/format.h"
 #include "compare/machine_facts.h"
-#include "report/report_parts.h"
+#include "compare/sets.h"
+#include "report/row_text.h"
 
 namespace cuquirks::report {
 namespace {
 
-struct GateCounts {
-  explicit GateCounts(const Gate& gate) {
-    for (const GatedGpu& gpu : gate.gpus) {
-      if (gpu.after == nullptr) ++(gpu.outcome == GateOutcome::failed ? missing_gpus : waived);
-      for (const Check& check : gpu.checks) {
-        add(check, lost_experiments);
-        if (check.outcome == GateOutcome::passed && check.after == nullptr &&
-            check.before->on_request)
-          ++not_requested;
-      }
-      for (const CostCheck& check : gpu.cost_checks) {
-        add(check, lost_costs);
-        if (check.outcome == GateOutcome::failed && is_regression(check.change)) ++slower_costs;
-        if (check.cost.trend == CostTrend::too_noisy) ++noisy;
-        if (check.cost.times) ++compared_costs;
-        const ComparedCost* was = check.cost.before;
-        if (was != nullptr && was->unmeasured.starts_with("disturbed")) ++disturbed;
-      }
-      if (gpu.shift_check) add(*gpu.shift_check, regressions);
-      for (const Check* check : gpu.all_checks()) {
-        if (check->change != Change::not_comparable && check->experiment != kShiftName) ++compared;
-      }
-    }
-    for (const Check& file : gate.unreadable) add(file, unreadable);
-  }
-
-  void add(const Check& check, std::size_t& unmeasured) {
-    if (check.outcome == GateOutcome::waived) ++waived;
-    if (check.outcome == GateOutcome::passed && check.is_newcomer) ++newcomers;
-    if (check.outcome != GateOutcome::failed) return;
-    ++(is_regression(check.change) ? regressions : check.is_newcomer ? unfinished : unmeasured);
-  }
-
-  // These fail the gate.
-  std::size_t regressions = 0, lost_experiments = 0, lost_costs = 0, unfinished = 0,
-              missing_gpus = 0, unreadable = 0;
-  std::size_t not_requested = 0;
-  std::size_t slower_costs = 0;  // among the regressions
-  std::size_t waived = 0, compared = 0, compared_costs = 0, newcomers = 0, noisy = 0, disturbed = 0;
-};
-
-std::string outcome_text(const Gate& gate, const GateCounts& counts) {
-  std::vector<std::string> parts;
-  const auto add = [&](std::size_t number, const char* noun, const char* rest) {
-    if (number > 0) parts.push_back(counted(number, noun) + rest);
-  };
-  add(counts.regressions, "regression", "");
-  add(counts.lost_experiments, "experiment", " no longer decided");
-  add(counts.lost_costs, "cost", " no longer comparable");
-  add(counts.unfinished, "measurement", " that the unfinished baseline lacks");
-  add(counts.missing_gpus, "GPU", " missing");
-  add(counts.unreadable, "result", " unreadable");
-  if (gate.passed()) {
-    const std::string comparisons = counted(counts.compared, "comparison");
-    parts.push_back(counts.compared + counts.waived == 0
-                        ? "the baseline has none of this to compare"
-                    : counts.waived == 0 ? "no regression in " + comparisons
-                                         : comparisons);
-    add(counts.noisy, "cost", " too noisy to tell");
-  }
-  add(counts.waived, "failure", " waived");
-  add(counts.not_requested, "experiment", " of the baseline not run");
-  if (counts.compared > 0) add(counts.newcomers, "measurement", " not in the baseline");
-  return fmt::format("The gate {}: {}.", gate.passed() ? "passes" : "fails", join(parts, ", "));
+bool is_new_error(const Finding& finding) {
+  return finding.figure == Figure::gap && finding.gap == Gap::error;
 }
 
-// A released result names only the kernel module, whose version its user-mode driver shared.
-std::string driver_in_use(const ComparedResult& result) {
-  const bool is_named = result.facts.contains("user_mode_driver_version");
-  return fact_value(result, is_named ? "user_mode_driver_version" : "driver_version");
+// A failure that a fleet shares counts once.
+struct Failures {
+  explicit Failures(const Gate& gate) {
+    for (const JudgedDriver& driver : gate.drivers) {
+      add(driver.rows);
+      of_driver = regressions;
+    }
+    for (const GatedGpu& gpu : gate.gpus) {
+      const std::size_t before = regressions;
+      add(gpu.own_failures());
+      regressed_gpus += regressions > before ? 1 : 0;
+    }
+    for (const Row& file : gate.unreadable) ++(file.waived ? waived : unreadable);
+  }
+
+  void add(const std::vector<Row>& rows) {
+    waived +=
+        static_cast<std::size_t>(std::ranges::count(rows, GateOutcome::waived, &Row::outcome));
+    for (const std::vector<const Row*>& together : failures_together(rows, GateOutcome::failed)) {
+      const Row& row = *together[0];
+      const Finding& finding = row.leading();
+      if (finding.status == Status::disturbed) {
+        disturbed += together.size();
+      } else if (row.subject == Subject::fact || row.subject == Subject::result) {
+        ++of_machine[finding.figure];
+      } else if (is_regression(finding.change) || is_new_error(finding)) {
+        ++regressions;
+        regressed_rows += together.size();
+        for (const Row* each : together) rest_on_one_process &= each->leading().processes == 1;
+      } else {
+        lost += together.size();
+      }
+    }
+  }
+
+  std::size_t regressions = 0, regressed_rows = 0, of_driver = 0, regressed_gpus = 0;
+  std::size_t disturbed = 0, lost = 0, unreadable = 0, waived = 0;
+  std::map<Figure, std::size_t> of_machine;
+  bool rest_on_one_process = true;
+};
+
+std::string outcome_text(const Gate& gate, Failures failures) {
+  std::vector<std::string> parts;
+  const auto add = [&](std::size_t number, const char* noun, const std::string& rest) {
+    if (number > 0) parts.push_back(counted(number, noun) + rest);
+  };
+  add(failures.regressions, "regression",
+      failures.regressed_rows > failures.regressions
+          ? " in " + counted(failures.regressed_rows, "row")
+          : "");
+  add(failures.disturbed, "row", " disturbed");
+  add(failures.lost, "row", " not comparable");
+  add(failures.of_machine[Figure::link_width], "narrower link", "");
+  add(failures.of_machine[Figure::driver], "result", " from another driver");
+  add(failures.of_machine[Figure::date], "result", " older than the baseline");
+  add(failures.of_machine[Figure::gap], "GPU", " missing");
+  add(failures.unreadable, "result", " unreadable");
+  add(failures.waived, "failure", " waived");
+  return fmt::format("The gate {}{}{}.", gate.passed() ? "passes" : "fails",
+                     parts.empty() ? "" : ": ", join(parts, ", "));
 }
 
 using GatedGpus = std::vector<const GatedGpu*>;
 
-GatedGpus with_both_runs(const Gate& gate) {
-  GatedGpus gpus;
-  for (const GatedGpu& gpu : gate.gpus) {
-    if (gpu.before != nullptr && gpu.after != nullptr) gpus.push_back(&gpu);
-  }
-  return gpus;
-}
-
 bool fact_changed(const GatedGpus& gpus, const char* fact) {
-  return std::any_of(gpus.begin(), gpus.end(), [&](const GatedGpu* gpu) {
+  return std::ranges::any_of(gpus, [&](const GatedGpu* gpu) {
     return gpu->before->facts.contains(fact) && gpu->after->facts.contains(fact) &&
            gpu->before->facts.at(fact) != gpu->after->facts.at(fact);
   });
 }
 
-// A difference between the machines that could cause regressions by itself, or null.
-const char* change_of_machine(const GatedGpus& gpus) {
-  for (const char* fact : {"gpu_name", "driver_model", "cpu_model", "usable_cpus"}) {
-    if (fact_changed(gpus, fact)) return fact;
-  }
-  return nullptr;
-}
-
 struct DriverUpdate {
   std::string from, to;
-  GatedGpus gpus;  // empty if no GPU changed its driver
-
-  [[nodiscard]] std::size_t regressed_gpus() const {
-    return static_cast<std::size_t>(std::count_if(gpus.begin(), gpus.end(), [](auto* gpu) {
-      const std::vector<const Check*> checks = gpu->all_checks();
-      return std::any_of(checks.begin(), checks.end(), [](const Check* check) {
-        return check->outcome == GateOutcome::failed && is_regression(check->change);
-      });
-    }));
-  }
+  GatedGpus gpus;
+  [[nodiscard]] bool happened() const { return from != to; }
 };
 
-DriverUpdate commonest_driver_update(const Gate& gate) {
-  std::map<std::pair<std::string, std::string>, GatedGpus> updates;
-  for (const GatedGpu* gpu : with_both_runs(gate)) {
-    const std::string from = driver_in_use(*gpu->before), to = driver_in_use(*gpu->after);
-    if (from != to && from != "unknown" && to != "unknown") updates[{from, to}].push_back(gpu);
+// The first released results tell two user-mode drivers apart only by the CUDA that they support.
+DriverUpdate update_of(const GatedGpu& gpu) {
+  DriverUpdate update{driver_in_use(*gpu.before), driver_in_use(*gpu.after), {&gpu}};
+  if (update.from == "unknown" || update.to == "unknown") return {"", "", {&gpu}};
+  if (!update.happened() && fact_changed({&gpu}, "cuda_driver_version")) {
+    update.from += " for CUDA " + fact_value(*gpu.before, "cuda_driver_version");
+    update.to += " for CUDA " + fact_value(*gpu.after, "cuda_driver_version");
   }
-  DriverUpdate commonest;
-  for (const auto& [versions, gpus] : updates) {
-    if (gpus.size() > commonest.gpus.size()) commonest = {versions.first, versions.second, gpus};
-  }
-  return commonest;
+  return update;
 }
 
-std::string answer_without_update(const Gate& gate, const GateCounts& counts) {
-  if (counts.regressions > 0) {
-    if (const char* fact = change_of_machine(with_both_runs(gate))) {
-      return fmt::format(
-          "Something got worse, but the machines differ in their {}. To compare machines, use "
-          "`compare` without --baseline.",
-          fact_title(fact));
-    }
-    return "Something got worse, although the results record no change of driver.";
+// The commonest one, if there is any.
+DriverUpdate driver_update(const Gate& gate) {
+  GatedGpus compared, updated;
+  for (const GatedGpu& gpu : gate.gpus) {
+    if (gpu.has_both()) (update_of(gpu).happened() ? updated : compared).push_back(&gpu);
   }
-  if (!gate.passed()) return "Nothing that was compared got worse, but the check is incomplete.";
-  if (counts.compared == 0) return "";
-  return counts.waived > 0 ? "Apart from what was waived, nothing got worse."
-                           : "Nothing that was compared got worse.";
+  if (updated.empty()) return {"", "", compared};
+  updated = sets_by(updated, [](const GatedGpu& gpu) {
+    return std::pair(update_of(gpu).from, update_of(gpu).to);
+  })[0];
+  DriverUpdate update = update_of(*updated[0]);
+  update.gpus = updated;
+  return update;
 }
 
-std::string answer_on_update(const Gate& gate, const GateCounts& counts,
-                             const DriverUpdate& update) {
-  const std::size_t regressed = update.regressed_gpus();
-  if (regressed > 0) {
-    if (const char* fact = change_of_machine(update.gpus)) {
-      return fmt::format(
-          "Driver {} cannot be called safe, but the machines also differ in their {}, so the "
-          "driver may not be the cause.",
-          update.to, fact_title(fact));
-    }
-    if (2 * regressed > update.gpus.size()) {
-      const bool only_costs = counts.slower_costs == counts.regressions;
-      return fmt::format(
-          "{} {} is not a safe replacement for {}{}.",
-          fact_changed(update.gpus, "driver_version") ? "Driver" : "User-mode driver", update.to,
-          update.from, only_costs ? ", unless those calls do not matter to your programs" : "");
-    }
-    return fmt::format("Driver {} cannot be called safe yet: {} of the {} that got it {} worse.",
-                       update.to, regressed, counted(update.gpus.size(), "GPU"),
-                       regressed == 1 ? "is" : "are");
+std::string cause_of_regressions(const Gate& gate, const Failures& failures,
+                                 const DriverUpdate& update) {
+  if (failures.of_driver == 0 && !gate.drivers.empty()) {
+    return fmt::format("The fleet as a whole shows no regression, but {} worse than the others.",
+                       counted(failures.regressed_gpus, "GPU is", "GPUs are"));
   }
-  if (counts.regressions > 0) {
-    return fmt::format("The regressions are on GPUs that did not change from driver {} to {}.",
-                       update.from, update.to);
+  for (const char* fact : {"gpu_name", "driver_model", "cpu_model", "usable_cpus", "pcie_width"}) {
+    if (!fact_changed(update.gpus, fact)) continue;
+    return fmt::format("The machines differ in their {}, so the driver may not be the cause.",
+                       fact_title(fact));
   }
-  if (!gate.passed() || counts.compared == 0 || counts.disturbed > 0) {
-    return fmt::format("Driver {} cannot be called safe yet, since not everything was compared.",
-                       update.to);
+  if (failures.rest_on_one_process) {
+    return "That rests on one process, and like processes can differ as much. To confirm it, use "
+           "`run --baseline`, which measures such rows again.";
   }
-  std::string text = fmt::format(
-      "{}, driver {} is a safe replacement for {}.",
-      counts.waived > 0 ? "Apart from what was waived" : "In everything that was compared",
-      update.to, update.from);
-  if (counts.compared_costs == 0) text += " The costs of calls were not compared.";
-  if (!fact_changed(update.gpus, "driver_version")) text += " Its kernel module was not tried.";
-  return text;
+  if (!update.happened()) {
+    const std::string versus = fact_value(*update.gpus.at(0)->after, "versus");
+    return versus != "unset" ? fmt::format("That came with {}.", versus)
+                             : "The results record no change of driver.";
+  }
+  return fmt::format("That came with the change from {} {} to {}.",
+                     fact_changed(update.gpus, "driver_version") ? "driver" : "user-mode driver",
+                     update.from, update.to);
 }
 
-std::string failure_text(const Check& check) {
-  const char* verb = check.change == Change::appeared ? " appeared"
-                     : check.change == Change::worse  ? " got worse"
-                                                      : " could not be compared";
-  return check.experiment + verb + (check.detail.empty() ? "" : ": " + check.detail);
+std::string cause_text(const Gate& gate, const Failures& failures, const DriverUpdate& update) {
+  std::vector<std::string> sentences;
+  if (failures.regressions > 0) sentences.push_back(cause_of_regressions(gate, failures, update));
+  if (failures.disturbed > 0) {
+    sentences.emplace_back(
+        "The host was busier or slower than for the baseline, which can explain what is disturbed. "
+        "That neither blames nor clears the driver, so measure again when the host is quiet.");
+  }
+  return join(sentences, " ");
+}
+
+// The gravest row of each name. A fleet's driver speaks for its GPUs, where it has that row.
+struct DecidingRows {
+  explicit DecidingRows(const Gate& gate) {
+    std::set<const GatedGpu*> judged;
+    for (const JudgedDriver& driver : gate.drivers) {
+      for (const Row& row : driver.rows) add(row);
+      judged.insert(driver.gpus.begin(), driver.gpus.end());
+    }
+    const std::map<std::string, const Row*> of_drivers = by_name;
+    for (const GatedGpu& gpu : gate.gpus) {
+      for (const Row& row : gpu.rows) {
+        if (!judged.contains(&gpu) || !of_drivers.contains(row.name)) {
+          add(row);
+        } else if (row.status() == Status::undecided) {
+          ++undecided_on_single_gpus;
+        }
+      }
+    }
+  }
+
+  void add(const Row& row) {
+    if (row.subject == Subject::fact || row.subject == Subject::result) return;
+    const Row*& known = by_name[row.name];
+    if (known == nullptr || row.status() > known->status()) known = &row;
+  }
+
+  std::map<std::string, const Row*> by_name;
+  std::size_t undecided_on_single_gpus = 0;
+};
+
+Bullets scope_of_the_answer(const Gate& gate, const DriverUpdate& update) {
+  std::map<Status, std::vector<std::string>> names;
+  std::vector<double> slower;
+  bool has_costs = false, has_experiments = false;
+  const DecidingRows deciding(gate);
+  const std::map<std::string, const Row*>& rows = deciding.by_name;
+  for (const auto& [name, row] : rows) {
+    names[row->status()].push_back(name);
+    if (row->leading().figure == Figure::gap) continue;
+    has_costs |= row->subject == Subject::cost;
+    has_experiments |= row->subject == Subject::experiment;
+    if (moved_within_margin(*row) && row->find(Figure::time)->ratio.median > 1)
+      slower.push_back(row->find(Figure::time)->ratio.median);
+  }
+  Bullets scope{
+      {fmt::format("Ruled out: a change past the margins in {} of {}.{}",
+                   names[Status::cleared].size(), counted(rows.size(), "row"),
+                   slower.empty() ? ""
+                                  : fmt::format(" Within them, {} slower, by up to {:.2f}×.",
+                                                counted(slower.size(), "cost is", "costs are"),
+                                                std::ranges::max(slower)))}};
+  if (const auto& undecided = names[Status::undecided]; !undecided.empty())
+    scope.items.push_back("Not ruled out: " + some_of(undecided, Length::brief) + '.');
+  if (deciding.undecided_on_single_gpus > 0) {
+    scope.items.push_back(
+        fmt::format("Not ruled out on single GPUs: {}, which `compare --csv` names.",
+                    counted(deciding.undecided_on_single_gpus, "row")));
+  }
+  if (const auto& unchecked = names[Status::unchecked]; !unchecked.empty())
+    scope.items.push_back("Not compared: " + some_of(unchecked, Length::brief, 3) + '.');
+  std::vector<std::string> uncovered{has_costs ? "calls that the suite does not time"
+                                               : "the costs of calls"};
+  if (!has_experiments) uncovered.emplace_back("the anomalies");
+  uncovered.insert(uncovered.end(), {"the speed of kernels", "memory use", "work between GPUs"});
+  if (update.happened() && !fact_changed(update.gpus, "driver_version"))
+    uncovered.emplace_back("the new driver's kernel module");
+  scope.items.push_back("Not covered: " + listed(uncovered) + '.');
+  return scope;
 }
 
 }  // namespace
 
-void add_what_failed(Document& document, const GatedGpu& gpu) {
-  std::vector<const Check*> failed = gpu.all_checks();
-  std::erase_if(failed, [](const Check* check) { return check->outcome != GateOutcome::failed; });
-  if (failed.empty()) return;
-  const auto rank = [](const Check* check) {
-    return std::pair(check->experiment != kShiftName, check->change);
-  };
-  std::stable_sort(failed.begin(), failed.end(),
-                   [&](auto* a, auto* b) { return rank(a) < rank(b); });
-  // At two lines each, these and the conclusion stay within the last 15 lines.
-  constexpr std::size_t kMostFailures = 4;
-  constexpr std::size_t kLongestFailure = 150;
-  Bullets list;
-  for (const Check* check : failed) {
-    if (list.items.size() == kMostFailures) {
-      list.items.push_back(
-          fmt::format("and {} more, marked FAILS above", failed.size() - kMostFailures));
-      break;
-    }
-    list.items.push_back(shorten(failure_text(*check), kLongestFailure));
-  }
-  document.blocks.emplace_back(Cell("What failed:", Colour::red));
-  document.blocks.emplace_back(std::move(list));
-}
-
-Cell gate_conclusion(const Gate& gate) {
-  const GateCounts counts(gate);
-  const DriverUpdate update = commonest_driver_update(gate);
-  const std::string answer = update.gpus.empty() ? answer_without_update(gate, counts)
-                                                 : answer_on_update(gate, counts, update);
-  return {outcome_text(gate, counts) + (answer.empty() ? "" : ' ' + answer),
-          gate.passed() ? Colour::green : Colour::red};
+void add_conclusion(Document& document, const Gate& gate) {
+  const Failures failures(gate);
+  const DriverUpdate update = driver_update(gate);
+  const std::string cause = cause_text(gate, failures, update);
+  document.blocks.emplace_back(
+      Cell(outcome_text(gate, failures) + (cause.empty() ? "" : ' ' + cause),
+           gate.passed() ? Colour::green : Colour::red));
+  document.blocks.emplace_back(scope_of_the_answer(gate, update));
 }
 
 }  // namespace cuquirks::report

@@ -1,6 +1,8 @@
 #include "compare/machine_facts.h"
 #include "report/export_fields.h"
 #include "report/exports.h"
+#include "report/report_parts.h"
+#include "report/row_text.h"
 
 namespace cuquirks::report {
 namespace {
@@ -24,25 +26,71 @@ Json results_json(const std::vector<const ComparedResult*>& results) {
                     {"label", result->label},
                     {"host_name", result->host.empty() ? Json() : Json(result->host)},
                     {"machine", result->facts},
-                    {"warnings", result->warnings}});
+                    {"warnings", warnings_of(*result)}});
     list.back()["experiments"] = std::move(experiments);
     Json& costs = list.back()["costs"] = Json::object();
     for (const ComparedCost& cost : result->costs) {
-      costs[cost.name] = cost.samples.empty() ? Json() : rounded_figure(median(cost.samples));
+      costs[cost.name] = median_time(&cost);
     }
   }
   return list;
 }
 
-Json change_json(const Difference& found) {
-  return {{"experiment", found.experiment},
-          {"change", name_of(found.change)},
-          {"detail", found.detail}};
+// `key` is what the row's name goes by. Only a gate has an outcome.
+Json row_json(const Row& row, const char* key, bool is_gate) {
+  Json out{{key, row.name}, {"change", name_of(row.change())}, {"detail", detail_text(row)}};
+  if (!is_gate) return out;
+  out["status"] = name_of(row.status());
+  out["figure"] = name_of(row.leading().figure);
+  out["gate"] = name_of(row.outcome());
+  return out;
 }
 
-Json changes_json(const std::vector<Difference>& differences) {
+Json cost_json(const Row& row, bool is_gate) {
+  const ComparedCost& either = row.cost_after != nullptr ? *row.cost_after : *row.cost_before;
+  const Finding* time = row.find(Figure::time);
+  Json out = row_json(row, "cost", is_gate);
+  out["call"] = either.call;
+  out["trend"] = trend_of(row);
+  out["sure"] = time != nullptr && (time->ratio.low > 1 || time->ratio.high < 1);
+  out["before_us"] = time != nullptr ? rounded_figure(time->before) : median_time(row.cost_before);
+  out["after_us"] = time != nullptr ? rounded_figure(time->after) : median_time(row.cost_after);
+  out.update(ratio_fields(&row));
+  for (const Figure figure : {Figure::mean, Figure::p99}) {
+    const Finding* finding = row.find(figure);
+    out[std::string(name_of(figure)) + "_ratio"] =
+        finding != nullptr ? rounded_figure(finding->ratio.median) : Json();
+  }
+  return out;
+}
+
+// The keys changes, costs, shift and facts.
+Json rows_json(const std::vector<Row>& rows, bool is_gate) {
+  Json out{{"changes", Json::array()}, {"costs", Json::array()}, {"shift", nullptr}};
+  if (is_gate) out["facts"] = Json::array();
+  for (const Row& row : with_cures_folded(rows)) {
+    if (row.subject == Subject::cost) {
+      out["costs"].push_back(cost_json(row, is_gate));
+    } else if (row.subject == Subject::whole_run) {
+      out["shift"] = row_json(row, "name", is_gate);
+      out["shift"]["times"] = row.leading().count_after.rounds;
+      out["shift"].update(ratio_fields(&row));
+    } else if (row.subject == Subject::fact && is_gate) {
+      out["facts"].push_back(row_json(row, "fact", is_gate));
+    } else if (row.subject == Subject::experiment || row.subject == Subject::cure) {
+      out["changes"].push_back(row_json(row, "experiment", is_gate));
+    }
+  }
+  return out;
+}
+
+Json odd_results_json(const std::vector<OddResult>& odd_results) {
   Json list = Json::array();
-  for (const Difference& found : differences) list.push_back(change_json(found));
+  for (const OddResult& odd : odd_results) {
+    Json changes = Json::array();
+    for (const Row& row : odd.rows) changes.push_back(row_json(row, "experiment", false));
+    list.push_back({{"result", odd.result->name}, {"changes", std::move(changes)}});
+  }
   return list;
 }
 
@@ -57,59 +105,6 @@ Json odd_facts_json(const std::vector<OddFact>& odd_facts) {
   return list;
 }
 
-Json cost_change_json(const CostChange& cost, const Difference& found) {
-  const auto time = [](double us) { return us > 0 ? rounded_figure(us) : Json(); };
-  Json out{{"cost", cost.cost},
-           {"call", cost.call},
-           {"change", name_of(found.change)},
-           {"trend", name_of(cost.trend)},
-           {"sure", cost.is_sure},
-           {"detail", found.detail},
-           {"before_us", time(cost.before_us)},
-           {"after_us", time(cost.after_us)}};
-  out.update(ratio_fields(cost.times));
-  return out;
-}
-
-Json shift_json(const Shift& shift, const Difference& found) {
-  Json out{{"change", name_of(found.change)}, {"times", shift.count}};
-  out.update(ratio_fields(shift.times));
-  return out;
-}
-
-void add_pair_json(const ComparedResult& before, const ComparedResult& after, double margin,
-                   Json& out) {
-  const std::vector<Difference> experiments = differences(before, after, margin);
-  const std::vector<CostChange> costs = cost_changes(before, after, margin);
-  out["changes"] = changes_json(experiments);
-  out["costs"] = Json::array();
-  for (const CostChange& cost : costs)
-    out["costs"].push_back(cost_change_json(cost, cost.as_difference()));
-  if (const auto shift = overall_shift(experiments, costs, are_paired(before, after))) {
-    out["shift"] = shift_json(*shift, shift->as_difference(margin));
-  }
-}
-
-Json gpu_json(const GatedGpu& gpu) {
-  Json changes = Json::array();
-  for (const Check& check : gpu.checks) {
-    changes.push_back(change_json(check));
-    changes.back()["gate"] = name_of(check.outcome);
-  }
-  Json shift;
-  if (const auto& check = gpu.shift_check) {
-    shift = shift_json(check->shift, *check);
-    shift["gate"] = name_of(check->outcome);
-  }
-  const bool paired = gpu.before != nullptr && gpu.after != nullptr;
-  return {{"baseline", gpu.before != nullptr ? Json(gpu.before->name) : Json()},
-          {"result", gpu.after != nullptr ? Json(gpu.after->name) : Json()},
-          {"gate", name_of(gpu.outcome)},
-          {"differs", paired ? Json(differing_facts({gpu.before, gpu.after})) : Json::array()},
-          {"changes", changes},
-          {"shift", shift}};
-}
-
 }  // namespace
 
 std::string json_text(const PeerComparison& comparison) {
@@ -120,40 +115,51 @@ std::string json_text(const PeerComparison& comparison) {
            {"shift", nullptr},
            {"groups", Json::array()},
            {"odd_machines", odd_facts_json(comparison.odd_facts)},
-           {"odd_results", Json::array()}};
-  if (results.size() == 2) add_pair_json(*results[0], *results[1], comparison.margin, out);
+           {"odd_results", odd_results_json(comparison.odd_results)}};
+  if (results.size() == 2)
+    out.update(rows_json(compare_results(*results[0], *results[1], {comparison.margin}), false));
   for (const Group& group : comparison.groups) {
     out["groups"].push_back({{"name", group.typical.name}, {"results", names_json(group.members)}});
-  }
-  for (const OddResult& odd : comparison.odd_results) {
-    out["odd_results"].push_back(
-        {{"result", odd.result->name}, {"changes", changes_json(odd.differences)}});
   }
   out["results"] = results_json(results);
   return pretty_json(out);
 }
 
 std::string json_text(const Gate& gate) {
-  Json out{{"gate", name_of(gate.passed() ? GateOutcome::passed : GateOutcome::failed)},
-           {"odd_machines", odd_facts_json(find_odd_facts(gate.results))},
-           {"pairs", Json::array()},
-           {"margin", gate.margin},
-           {"costs", Json::array()},
-           {"unreadable", Json::array()},
-           {"baseline", nullptr},
-           {"results", nullptr}};
+  Json pairs = Json::array(), costs = Json::array(), drivers = Json::array(),
+       unreadable = Json::array();
   for (const GatedGpu& gpu : gate.gpus) {
-    out["pairs"].push_back(gpu_json(gpu));
-    for (const CostCheck& check : gpu.cost_checks) {
-      Json& cost = out["costs"].emplace_back(cost_change_json(check.cost, check));
-      cost["gate"] = name_of(check.outcome);
-      cost["result"] = gpu.either().name;
-    }
+    Json rows = rows_json(gpu.rows, true);
+    for (Json& cost : rows["costs"])
+      costs.emplace_back(std::move(cost))["result"] = gpu.either().name;
+    pairs.push_back({{"baseline", gpu.before != nullptr ? Json(gpu.before->name) : Json()},
+                     {"result", gpu.after != nullptr ? Json(gpu.after->name) : Json()},
+                     {"gate", name_of(outcome_of(gpu.rows))},
+                     {"differs", gpu.has_both() ? Json(differing_facts({gpu.before, gpu.after}))
+                                                : Json::array()}});
+    for (const char* key : {"changes", "shift", "facts"}) pairs.back()[key] = std::move(rows[key]);
   }
-  for (const Check& file : gate.unreadable) {
-    out["unreadable"].push_back(
-        {{"file", file.experiment}, {"detail", file.detail}, {"gate", name_of(file.outcome)}});
+  for (const JudgedDriver& driver : gate.drivers) {
+    drivers.push_back({{"driver", driver_in_use(*driver.gpus[0]->after)},
+                       {"gpus", driver.gpus.size()},
+                       {"gate", name_of(outcome_of(driver.rows))}});
+    drivers.back().update(rows_json(driver.rows, true));
   }
+  for (const Row& file : gate.unreadable) {
+    unreadable.push_back({{"file", file.name},
+                          {"detail", file.leading().unmeasured->reason},
+                          {"gate", name_of(file.outcome())}});
+  }
+  Json out{{"gate", name_of(gate.passed() ? GateOutcome::passed : GateOutcome::failed)},
+           {"margin", gate.policy.margin},
+           {"failing_nodes", slurm_host_list(gate.failing_nodes())},
+           {"not_updated", names_json(gate.not_updated())},
+           {"odd_machines", gate.peers ? odd_facts_json(gate.peers->odd_facts) : Json::array()},
+           {"odd_results", gate.peers ? odd_results_json(gate.peers->odd_results) : Json::array()}};
+  out["drivers"] = std::move(drivers);
+  out["pairs"] = std::move(pairs);
+  out["costs"] = std::move(costs);
+  out["unreadable"] = std::move(unreadable);
   out["baseline"] = results_json(gate.baseline);
   out["results"] = results_json(gate.results);
   return pretty_json(out);

@@ -1,9 +1,12 @@
 #include <fmt/format.h>
 
-#include <set>
+#include <array>
+#include <map>
 
 #include "common/format.h"
 #include "report/exports.h"
+#include "report/report_parts.h"
+#include "report/row_text.h"
 
 namespace cuquirks::report {
 namespace {
@@ -19,11 +22,11 @@ std::string xml_escaped(const std::string& raw) {
 
 class JunitSuite {
  public:
-  enum class Status { passed, skipped, failure, error };
+  enum class TestOutcome { passed, skipped, failure, error };
 
   explicit JunitSuite(const std::string& name) : name_(xml_escaped(name)) {}
 
-  void add(const std::string& name, Status status, const std::string& message) {
+  void add(const std::string& name, TestOutcome status, const std::string& message) {
     constexpr std::array kElements{"system-out", "skipped", "failure", "error"};
     ++counts_[status];
     ++tests_;
@@ -31,31 +34,41 @@ class JunitSuite {
     cases_ +=
         fmt::format("    <testcase classname=\"{0}\" name=\"{1}\"><{2}{3}>{4}</{2}></testcase>\n",
                     name_, xml_escaped(name), kElements.at(static_cast<std::size_t>(status)),
-                    status == Status::passed ? "" : " message=\"" + text + '"', text);
+                    status == TestOutcome::passed ? "" : " message=\"" + text + '"', text);
   }
 
-  void add(const std::string& name, GateOutcome outcome, bool compared,
-           const std::string& message) {
-    if (outcome == GateOutcome::waived) return add(name, Status::skipped, "waived, " + message);
-    add(name,
-        outcome == GateOutcome::failed ? Status::failure
-        : compared                     ? Status::passed
-                                       : Status::skipped,
-        message);
+  // Only what is cleared counts as passed.
+  void add(const Row& row) {
+    const std::string detail = detail_text(row);
+    std::string message = name_of(row.change()) + (detail.empty() ? "" : ": " + detail);
+    if (row.subject == Subject::result) message = detail;
+    if (row.status() == Status::undecided || row.status() == Status::disturbed)
+      message = fmt::format("{}, {}", name_of(row.status()), message);
+    add(row.subject == Subject::result ? "result" : row.name,
+        row.outcome() == GateOutcome::failed ? TestOutcome::failure
+        : row.status() == Status::cleared    ? TestOutcome::passed
+                                             : TestOutcome::skipped,
+        (row.outcome() == GateOutcome::waived ? "waived, " : "") + message);
+  }
+
+  void add_warnings_of(const ComparedResult& result) {
+    const std::vector<std::string> warnings = warnings_of(result);
+    if (!warnings.empty())
+      cases_ += fmt::format("    <system-err>{}</system-err>\n", xml_escaped(join(warnings, "; ")));
   }
 
   std::string text() {
     return fmt::format(
         "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n{}  "
         "</testsuite>\n",
-        name_, tests_, counts_[Status::failure], counts_[Status::error], counts_[Status::skipped],
-        cases_);
+        name_, tests_, counts_[TestOutcome::failure], counts_[TestOutcome::error],
+        counts_[TestOutcome::skipped], cases_);
   }
 
  private:
   std::string name_, cases_;
   std::size_t tests_ = 0;
-  std::map<Status, std::size_t> counts_;
+  std::map<TestOutcome, std::size_t> counts_;
 };
 
 std::string junit_document(const std::string& suites) {
@@ -66,26 +79,27 @@ std::string junit_document(const std::string& suites) {
 }  // namespace
 
 std::string junit_text(const PeerComparison& comparison) {
-  using Status = JunitSuite::Status;
+  using TestOutcome = JunitSuite::TestOutcome;
   std::string suites;
   for (const ComparedResult* result : comparison.results) {
     JunitSuite suite(result->name);
     for (const ComparedExperiment& measured : result->experiments) {
       suite.add(
           measured.name,
-          measured.decided()                   ? Status::passed
-          : measured.verdict == Verdict::error ? Status::error
-                                               : Status::skipped,
+          measured.decided()                   ? TestOutcome::passed
+          : measured.verdict == Verdict::error ? TestOutcome::error
+                                               : TestOutcome::skipped,
           name_of(measured.verdict) + (measured.reason.empty() ? "" : ": " + measured.reason));
     }
     for (const ComparedCost& cost : result->costs) {
-      if (cost.unmeasured.empty()) {
-        suite.add(cost.name, Status::passed, format_us(median(cost.samples)));
+      if (cost.gap) {
+        suite.add(cost.name, cost.gap == Gap::error ? TestOutcome::error : TestOutcome::skipped,
+                  gap_text(cost));
       } else {
-        suite.add(cost.name, cost.unmeasured.starts_with("error") ? Status::error : Status::skipped,
-                  cost.unmeasured);
+        suite.add(cost.name, TestOutcome::passed, format_us(median(cost.samples)));
       }
     }
+    suite.add_warnings_of(*result);
     suites += suite.text();
   }
   return junit_document(suites);
@@ -95,27 +109,15 @@ std::string junit_text(const Gate& gate) {
   std::string suites;
   for (const GatedGpu& gpu : gate.gpus) {
     JunitSuite suite(gpu.either().name);
-    std::set<const Check*> too_noisy;
-    for (const CostCheck& check : gpu.cost_checks) {
-      if (check.cost.trend == CostTrend::too_noisy) too_noisy.insert(&check);
+    for (const Row& row : with_cures_folded(gpu.rows)) {
+      if (row.subject != Subject::fact || row.status() != Status::cleared) suite.add(row);
     }
-    for (const Check* check : gpu.all_checks()) {
-      if (too_noisy.contains(check) && check->outcome == GateOutcome::passed) {
-        suite.add(check->experiment, JunitSuite::Status::skipped, check->detail);
-        continue;
-      }
-      suite.add(check->experiment, check->outcome, check->change != Change::not_comparable,
-                name_of(check->change) + (check->detail.empty() ? "" : ": " + check->detail));
-    }
-    if (gpu.before == nullptr || gpu.after == nullptr) {
-      suite.add("result", gpu.outcome, false,
-                gpu.after == nullptr ? "no new result" : "not in the baseline");
-    }
+    suite.add_warnings_of(gpu.either());
     suites += suite.text();
   }
-  for (const Check& file : gate.unreadable) {
-    JunitSuite suite(file.experiment);
-    suite.add("result", file.outcome, false, "could not be read: " + file.detail);
+  for (const Row& file : gate.unreadable) {
+    JunitSuite suite(file.name);
+    suite.add(file);
     suites += suite.text();
   }
   return junit_document(suites);

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "common/format.h"
 #include "compare/machine_facts.h"
-#include "compare/result_names.h"
-#include "report/cost_report.h"
+#include "report/change_tables.h"
 #include "report/report_parts.h"
 #include "report/side_by_side_report.h"
 
@@ -55,21 +55,12 @@ Document before_and_after_report(const SideBySide& table, double margin, Length 
   Document document;
   document.blocks.emplace_back(
       differences_headline(table, fmt::format("{} (old) and {} (new)", first.name, second.name)));
-  if (const auto& speed = table.speeds[1]) {
-    add_shift(document, {{speed->shift.as_difference(margin)}, speed->shift}, "old one");
-  }
   const auto folded = length == Length::brief ? explained_by_speed(table) : std::set<std::string>();
-  std::vector<Check> experiments;
-  for (const ExperimentRow& row : table.experiments) {
-    if (folded.contains(row.name)) continue;
-    experiments.push_back({difference(first.find(row.name), second.find(row.name), margin)});
-  }
-  add_experiment_changes(document, experiments, "old", length);
-  std::vector<CostCheck> costs;
-  for (const CostChange& cost : cost_changes(first, second, margin)) {
-    if (!folded.contains(cost.cost)) costs.push_back({{cost.as_difference()}, cost});
-  }
-  add_cost_changes(document, costs, {"old run", "new run"}, length);
+  std::vector<Row> rows = compare_results(first, second, {margin});
+  std::erase_if(rows, [&](const Row& row) {
+    return folded.contains(row.subject == Subject::cure ? row.experiment_after->name : row.name);
+  });
+  add_change_tables(document, rows, {"old"}, length);
   if (!folded.empty()) {
     document.blocks.emplace_back(
         Cell(fmt::format("The overall speed explains any change in the other {}, which {} lists.",
@@ -130,26 +121,14 @@ void add_groups(Document& document, const PeerComparison& comparison, Length len
 }
 
 void add_odd_ones(Document& document, const PeerComparison& comparison, Length length) {
-  std::vector<std::string> by_fact, by_measurement;
-  by_fact.reserve(comparison.odd_facts.size());
-  for (const OddFact& odd : comparison.odd_facts) {
-    by_fact.push_back(odd_fact_text(odd, comparison.results, length));
+  const std::vector<std::string> lines = odd_ones(comparison, length);
+  const bool any_stands_out = !comparison.odd_results.empty() || !comparison.odd_facts.empty();
+  if (any_stands_out || comparison.groups[0].members.size() >= kFewestPeers) {
+    document.blocks.emplace_back(Cell(any_stands_out ? "These stand out from machines like them:"
+                                                     : "No result stands out from those like it.",
+                                      Colour::bold));
   }
-  for (const OddResult& odd : comparison.odd_results) {
-    std::vector<const Difference*> found;
-    found.reserve(odd.differences.size());
-    for (const Difference& each : odd.differences) found.push_back(&each);
-    by_measurement.push_back(odd.result->name + ": " + gravest_text(found));
-  }
-  if (by_fact.empty() && by_measurement.empty()) {
-    if (comparison.groups[0].members.size() < kFewestPeers) return;
-    document.blocks.emplace_back(Cell("No result stands out from those like it.", Colour::bold));
-    return;
-  }
-  document.blocks.emplace_back(Cell("These stand out from machines like them:", Colour::bold));
-  Bullets list = bullets(by_measurement, length);
-  for (std::string& item : bullets(by_fact, length).items) list.items.push_back(std::move(item));
-  document.blocks.emplace_back(std::move(list));
+  document.blocks.emplace_back(Bullets{lines});
 }
 
 }  // namespace

@@ -3,27 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <tuple>
+#include <map>
 
 #include "common/format.h"
 #include "compare/machine_facts.h"
-#include "compare/result_names.h"
+#include "report/row_text.h"
 #include "results/display_text.h"
 
 namespace cuquirks::report {
 
 namespace {
-
-void add_change(Grid& grid, const Check& check) {
-  constexpr std::array kColours{Colour::red,   Colour::red, Colour::green,
-                                Colour::green, Colour::dim, Colour::yellow};
-  Cell change(name_of(check.change), kColours.at(static_cast<std::size_t>(check.change)));
-  mark_outcome(change, check.outcome);
-  if (!check.detail.empty()) grid.remarks[grid.rows.size()] = check.detail;
-  grid.rows.push_back(
-      {check.experiment, experiment_cell(check.before), experiment_cell(check.after), change});
-}
 
 Grid transposed(const Grid& grid) {
   Grid turned{{grid.headings[0]}, {}, grid.is_matrix};
@@ -56,54 +45,16 @@ Cell experiment_cell(const ComparedExperiment* measured) {
   return cell;
 }
 
-void add_experiment_changes(Document& document, const std::vector<Check>& checks,
-                            const std::string& old_heading, Length length) {
-  if (checks.empty()) return;
-  std::vector<const Check*> all;
-  all.reserve(checks.size());
-  for (const Check& check : checks) all.push_back(&check);
-  const std::set<const Check*> folded = add_repeated_reasons(document, all, "experiment", length);
-  const auto rank = [](const Check* check) {
-    return std::tuple(check->outcome != GateOutcome::failed, !check->verdict_flipped,
-                      check->change == Change::same, check->change);
-  };
-  std::stable_sort(all.begin(), all.end(), [&](auto* a, auto* b) { return rank(a) < rank(b); });
-  Grid grid{{"experiment", old_heading, "new", "change"}};
-  for (const Check* check : all) {
-    const bool is_dull = check->change == Change::same && check->detail.empty();
-    if (!folded.contains(check) && (length == Length::full || !is_dull)) add_change(grid, *check);
-  }
-  if (!grid.rows.empty()) document.blocks.emplace_back(std::move(grid));
-  document.blocks.emplace_back(Cell(fmt::format(
-      "Experiments: {}. An experiment's time has to change by at least {}× and {} µs to count.",
-      tally_text({all.begin(), all.end()}), kTimeMargin, kTimeMarginUs)));
+Cell cost_cell(const ComparedCost* cost) {
+  if (cost == nullptr) return {"–", Colour::dim};
+  if (!cost->gap) return format_us(median(cost->samples));
+  return {gap_text({.gap = cost->gap}), Colour::dim};
 }
 
-void mark_outcome(Cell& cell, GateOutcome outcome) {
-  if (outcome == GateOutcome::failed) cell = {"FAILS, " + cell.text, Colour::red};
-  if (outcome == GateOutcome::waived) cell = {"waived, " + cell.text, Colour::yellow};
-}
-
-std::set<const Check*> add_repeated_reasons(Document& document,
-                                            const std::vector<const Check*>& checks,
-                                            const char* noun, Length length) {
-  constexpr std::size_t kMostRows = 8;
-  std::map<std::pair<GateOutcome, std::string>, std::vector<const Check*>> by_reason;
-  for (const Check* check : checks) {
-    if (check->change == Change::not_comparable)
-      by_reason[{check->outcome, check->detail}].push_back(check);
-  }
-  std::set<const Check*> folded;
-  for (const auto& [reason, alike] : by_reason) {
-    if (length == Length::full || alike.size() <= kMostRows) continue;
-    Cell line(fmt::format("{}, from {} to {}: {}.", counted(alike.size(), noun),
-                          alike.front()->experiment, alike.back()->experiment, reason.second),
-              Colour::yellow);
-    mark_outcome(line, reason.first);
-    document.blocks.emplace_back(std::move(line));
-    folded.insert(alike.begin(), alike.end());
-  }
-  return folded;
+Cell marked_with_outcome(const Row& row, const Cell& cell) {
+  if (row.outcome() == GateOutcome::passed) return cell;
+  if (row.outcome() == GateOutcome::waived) return {"waived, " + cell.text, Colour::yellow};
+  return {(row.status() == Status::disturbed ? "DISTURBED, " : "FAILS, ") + cell.text, Colour::red};
 }
 
 void add_machines(Document& document, const std::vector<const ComparedResult*>& columns,
@@ -167,37 +118,51 @@ void add_warnings(Document& document, const std::vector<const ComparedResult*>& 
                   const std::vector<std::string>& names, Length length) {
   std::vector<std::string> items;
   for (std::size_t i = 0; i < results.size(); ++i) {
-    for (const std::string& warning : results[i]->warnings) {
+    for (const std::string& warning : warnings_of(*results[i])) {
       items.push_back(fmt::format("warning for {}: {}", names[i], warning));
     }
   }
   document.blocks.emplace_back(bullets(std::move(items), length));
 }
 
-std::string tally_text(const std::vector<const Difference*>& differences) {
-  std::map<Change, int> counts;
-  for (const Difference* found : differences) ++counts[found->change];
-  std::vector<std::string> parts;
-  parts.reserve(counts.size());
-  for (const auto& [change, count] : counts) {
-    parts.push_back(fmt::format("{} {}", count, name_of(change)));
+std::vector<std::string> warnings_of(const ComparedResult& result) {
+  std::vector<std::string> warnings = result.warnings;
+  if (!result.complete) warnings.insert(warnings.begin(), "the run did not finish");
+  if (const std::vector<std::string>& uneven = result.unevenly_measured; !uneven.empty()) {
+    warnings.push_back(fmt::format(
+        "some of its runs are slower than the others, and were left out for {}, such as {}",
+        counted(uneven.size(), "cost"), uneven[0]));
   }
-  return join(parts, ", ");
+  return warnings;
 }
 
-std::string gravest_text(std::vector<const Difference*> differences) {
-  std::stable_sort(differences.begin(), differences.end(),
-                   [](const Difference* a, const Difference* b) { return a->change < b->change; });
-  const Difference& first = *differences.at(0);
-  const std::string text = fmt::format("{} {}{}", first.experiment, name_of(first.change),
-                                       first.detail.empty() ? "" : " (" + first.detail + ')');
-  return differences.size() == 1 ? text : tally_text(differences) + ", such as " + text;
-}
-
-std::string odd_fact_text(const OddFact& odd, const std::vector<const ComparedResult*>& all,
-                          Length length) {
-  return fmt::format("{}: {} is {}, where most have {}", names_text(odd.results, all, length),
-                     fact_title(odd.key), odd.value, odd.usual);
+std::vector<std::string> odd_ones(const PeerComparison& comparison, Length length) {
+  std::vector<std::string> by_measurement, by_fact, by_warning;
+  for (const OddResult& odd : comparison.odd_results) {
+    std::vector<const Row*> rows;
+    rows.reserve(odd.rows.size());
+    for (const Row& row : odd.rows) rows.push_back(&row);
+    by_measurement.push_back(odd.result->name + ": " + gravest_text(rows));
+  }
+  for (const OddFact& odd : comparison.odd_facts) {
+    by_fact.push_back(fmt::format("{}: {} is {}, where most have {}",
+                                  names_text(odd.results, comparison.results, length),
+                                  fact_title(odd.key), odd.value, odd.usual));
+  }
+  std::map<std::string, std::vector<const ComparedResult*>> warned;
+  for (const ComparedResult* result : comparison.results) {
+    for (const std::string& warning : warnings_of(*result)) warned[warning].push_back(result);
+  }
+  by_warning.reserve(warned.size());
+  for (const auto& [warning, results] : warned) {
+    by_warning.push_back(fmt::format("warning for {}: {}",
+                                     names_text(results, comparison.results, length), warning));
+  }
+  std::vector<std::string> lines;
+  for (const auto& kind : {by_measurement, by_fact, by_warning}) {
+    for (std::string& line : bullets(kind, length).items) lines.push_back(std::move(line));
+  }
+  return lines;
 }
 
 Bullets bullets(std::vector<std::string> items, Length length) {

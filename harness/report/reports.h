@@ -4,11 +4,9 @@
 #include "common/document.h"
 #include "compare/gate.h"
 #include "compare/peer_comparison.h"
-#include "compare/result_names.h"
+#include "report/result_list.h"
 
 namespace cuquirks::report {
-
-using namespace compare;
 
 // Differences come first: two runs change by change, a few machines side by side, and a fleet with
 // the odd ones out.

@@ -20,18 +20,18 @@ constexpr std::size_t kMostVerdictColumns = 4;
 std::string speeds_text(const SideBySide& table, const std::vector<std::string>& headings) {
   if (table.columns.size() == 2 && table.speeds[1]) {
     return fmt::format("Overall, {} takes {:.2f}× as long as {}.", headings[1],
-                       table.speeds[1]->shift.times.ratio.median, headings[0]);
+                       table.speeds[1]->ratio.median, headings[0]);
   }
   std::vector<std::string> differing, unknown, sentences;
   std::size_t alike = 0;
   for (std::size_t i = 1; i < table.columns.size(); ++i) {
-    const std::optional<OverallSpeed>& speed = table.speeds[i];
+    const std::optional<Finding>& speed = table.speeds[i];
     if (!speed) {
       unknown.push_back(headings[i]);
-    } else if (speed->differs) {
+    } else if (speed->change != Change::same) {
       differing.push_back(
           fmt::format(fmt::runtime(differing.empty() ? "{} takes {:.2f}× as long" : "{} {:.2f}×"),
-                      headings[i], speed->shift.times.ratio.median));
+                      headings[i], speed->ratio.median));
     } else {
       ++alike;
     }
@@ -65,7 +65,7 @@ std::string verdict_sentence(const SideBySide& table, const std::vector<std::str
                              const std::string& experiment) {
   std::vector<std::string> present, absent;
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
-    const ComparedExperiment* measured = table.columns[i]->find(experiment);
+    const ComparedExperiment* measured = find_named(table.columns[i]->experiments, experiment);
     if (measured == nullptr || !measured->decided()) continue;
     (measured->verdict == Verdict::present ? present : absent).push_back(headings[i]);
   }
@@ -89,12 +89,6 @@ Cell disagreement_cell(const ComparedExperiment* measured, Disagreement disagree
   return verdict_cell(*measured);
 }
 
-Cell cost_cell(const ComparedCost* cost) {
-  if (cost == nullptr) return {"–", Colour::dim};
-  if (cost->unmeasured.empty()) return format_us(median(cost->samples));
-  return {cost->unmeasured.substr(0, cost->unmeasured.find(':')), Colour::dim};
-}
-
 class SideBySideWriter {
  public:
   SideBySideWriter(Document& document, const SideBySide& table,
@@ -107,7 +101,7 @@ class SideBySideWriter {
       if (row.disagreement != disagreement) continue;
       std::vector<Cell>& cells = grid.rows.emplace_back(1, Cell(row.name));
       for (const ComparedResult* column : table_.columns) {
-        cells.push_back(disagreement_cell(column->find(row.name), disagreement));
+        cells.push_back(disagreement_cell(find_named(column->experiments, row.name), disagreement));
       }
     }
     add(std::move(grid), disagreement);
@@ -132,7 +126,7 @@ class SideBySideWriter {
       if (row.disagreement != disagreement) continue;
       std::vector<Cell>& cells = grid.rows.emplace_back(1, Cell(row.name));
       for (const ComparedResult* column : table_.columns) {
-        cells.push_back(cost_cell(column->find_cost(row.name)));
+        cells.push_back(cost_cell(find_named(column->costs, row.name)));
       }
     }
     add(std::move(grid), disagreement);

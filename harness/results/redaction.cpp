@@ -96,6 +96,16 @@ Result shareable_facts(const Result& result, const std::string& path, const Reda
   return kept;
 }
 
+void redact_measurement(Experiment& experiment, const Redactor& redactor) {
+  experiment.reason = redactor.text(experiment.reason);
+  for (std::string& warning : experiment.warnings) warning = redactor.text(warning);
+  for (Arm& arm : experiment.arms) {
+    arm.skipped = redactor.text(arm.skipped);
+    arm.error = redactor.text(arm.error);
+    for (auto& [name, value] : arm.environment) value = redactor.text(value);
+  }
+}
+
 }  // namespace
 
 Redactor::Redactor(const std::vector<const Result*>& results) : home_(os::home_folder()) {
@@ -152,13 +162,8 @@ Result shareable_result(const Result& result, const Case& measured, const Experi
   anomaly.experiments = {chosen};
   Experiment& experiment = anomaly.experiments[0];
   if (experiment.claim.empty()) experiment.claim = measured.name + '/' + chosen.name;
-  experiment.reason = redactor.text(experiment.reason);
-  for (std::string& warning : experiment.warnings) warning = redactor.text(warning);
-  for (Arm& arm : experiment.arms) {
-    arm.skipped = redactor.text(arm.skipped);
-    arm.error = redactor.text(arm.error);
-    for (auto& [name, value] : arm.environment) value = redactor.text(value);
-  }
+  redact_measurement(experiment, redactor);
+  for (Experiment& repeat : experiment.repeats) redact_measurement(repeat, redactor);
   redact_reasons(experiment.evidence, redactor);
   return kept;
 }

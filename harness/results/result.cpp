@@ -38,6 +38,11 @@ const char* name_of(HostFigure figure) {
   return kNames.at(static_cast<std::size_t>(figure));
 }
 
+void append(HostSamples& to, const HostSamples& more) {
+  for (std::size_t i = 0; i < to.size(); ++i)
+    to.at(i).insert(to.at(i).end(), more.at(i).begin(), more.at(i).end());
+}
+
 std::string process_key(const Arm& arm) {
   std::string key = name_of(arm.process);
   if (arm.process == ProcessKind::own) {
@@ -114,10 +119,7 @@ bool has_experiments(const Result& result) {
 bool has_errors(const Result& result) {
   for (const Case& anomaly : result.cases) {
     for (const Experiment& experiment : anomaly.experiments) {
-      if (experiment.verdict == Verdict::error ||
-          std::ranges::count(experiment.repeats, Verdict::error, &Experiment::verdict) > 0) {
-        return true;
-      }
+      if (experiment.verdict == Verdict::error) return true;
     }
   }
   return std::any_of(result.costs.begin(), result.costs.end(),

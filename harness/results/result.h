@@ -85,9 +85,11 @@ struct Experiment {
   Threshold threshold;
   // Between two like processes, where control and provoked ran in different ones; else 1.
   double process_spread = 1;
-  double drift = 1;         // the factor by which its times differ between like runs, if declared
-  bool on_request = false;  // it is slow, so a run has it only by name or under --thorough
-  bool attaches_cupti = false;                   // even if the rest of its case does not
+  double drift = 1;  // the factor by which its effect differs between healthy hosts, if declared
+  bool varies_between_processes = false;  // so every run has repeats of it
+  bool disturbed = false;       // other work distorted the samples, so the verdict was withheld
+  bool on_request = false;      // it is slow, so a run has it only by name or under --thorough
+  bool attaches_cupti = false;  // even if the rest of its case does not
   std::optional<Interval> ratio, difference_us;  // provoked against control, paired by round
   double blocker_us = 0;  // the kernel beside the provoked arm, if the case says how long it is
   std::optional<Onset> onset;
@@ -111,7 +113,7 @@ struct Experiment {
   std::vector<std::string> warnings;
   double seconds = 0;
   Json evidence;  // null unless recorded; its layout belongs to trace/
-  // The same experiment in fresh processes, where the gate was in doubt about it.
+  // The same experiment in further processes, because it varies or the gate was in doubt about it.
   std::vector<Experiment> repeats;
 
   // The first arm with this role; null if there is none.
@@ -125,6 +127,7 @@ struct Experiment {
 enum class HostFigure { copy, wake_up, compute };
 const char* name_of(HostFigure figure);
 using HostSamples = std::array<std::vector<double>, 3>;  // in the order of HostFigure
+void append(HostSamples& to, const HostSamples& more);
 
 struct Case {
   std::string name, summary, cause;

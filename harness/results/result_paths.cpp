@@ -13,7 +13,8 @@ namespace cuquirks {
 namespace {
 
 bool has_json_extension(const std::filesystem::path& path) {
-  const std::string extension = to_utf8(path.extension());
+  const std::string extension =
+      to_utf8((path.extension() == ".gz" ? path.stem() : path).extension());
   return extension == ".json" || extension == ".JSON";
 }
 

@@ -10,6 +10,8 @@
 
 namespace cuquirks {
 
+constexpr std::size_t kMostStoredRepeats = 100;
+
 // These overloads are found through their arguments' namespace, so they cannot be anonymous.
 static void read(const JsonReader& from, Verdict& to) { to = from.one_of(Verdict::error); }
 static void read(const JsonReader& from, Role& to) { to = from.one_of(Role::cure); }
@@ -78,7 +80,7 @@ static void read(const JsonReader& from, Arm& to) {
   from.get("sweep", to.sweep);
 }
 
-static void read(const JsonReader& from, Experiment& to) {
+static void read_measurement(const JsonReader& from, Experiment& to) {
   read(from.at("name"), to.name);
   from.get("verdict", to.verdict);
   read_distinct(from.at("arms"), to.arms);
@@ -90,6 +92,8 @@ static void read(const JsonReader& from, Experiment& to) {
   from.get("threshold", to.threshold);
   from.get("process_spread", to.process_spread);
   from.get("drift", to.drift);
+  to.varies_between_processes = to.drift > 1;
+  from.get("varies_between_processes", to.varies_between_processes);
   from.get("on_request", to.on_request);
   from.get("attaches_cupti", to.attaches_cupti);
   from.get("blocker_us", to.blocker_us);
@@ -117,7 +121,39 @@ static void read(const JsonReader& from, Experiment& to) {
   }
   from.get("seconds", to.seconds);
   from.get("evidence", to.evidence);
-  from.get("repeats", to.repeats);
+  from.get("disturbed", to.disturbed);
+}
+
+// A repeat has the experiment's arms, and each says how many of that arm's repeat_samples are its.
+static void read_repeats(const JsonReader& from, Experiment& to) {
+  const auto repeats = from.find("repeats");
+  if (!repeats) return;
+  std::vector<std::vector<double>> samples;
+  from.at("arms").each_item(
+      [&](const JsonReader& arm) { arm.get("repeat_samples", samples.emplace_back()); });
+  std::vector<std::ptrdiff_t> taken(samples.size());
+  repeats->expect(repeats->json().size() <= kMostStoredRepeats, "a list of at most 100");
+  repeats->each_item([&](const JsonReader& item) {
+    Experiment& repeat = to.repeats.emplace_back();
+    read_measurement(item, repeat);
+    const JsonReader arms = item.at("arms");
+    arms.expect(std::ranges::equal(repeat.arms, to.arms, {}, &Arm::name, &Arm::name),
+                "the experiment's own arms");
+    std::size_t i = 0;
+    arms.each_item([&](const JsonReader& arm) {
+      const int rounds = arm.at("rounds").as<int>();
+      arm.at("rounds").expect(rounds >= 0 && taken[i] + rounds <= std::ssize(samples[i]),
+                              "at most what is left of the arm's repeat_samples");
+      const auto first = samples[i].begin() + taken[i];
+      repeat.arms[i].samples.assign(first, first + rounds);
+      taken[i++] += rounds;
+    });
+  });
+}
+
+static void read(const JsonReader& from, Experiment& to) {
+  read_measurement(from, to);
+  read_repeats(from, to);
   // Released versions did not count stalls, and called such an experiment absent.
   const Arm *control = to.arm(Role::control), *provoked = to.arm(Role::provoked);
   if (to.verdict == Verdict::absent && control != nullptr && provoked != nullptr &&
@@ -172,6 +208,8 @@ static void read_measured_costs(const JsonReader& from, std::vector<Cost>& to) {
     Cost& cost = to.emplace_back();
     read(item.at("case"), cost.case_name);
     read(item, cost);
+    // A name such as pointer-attribute-pinned starts with the kind of work.
+    if (cost.group.empty()) cost.group = cost.name.substr(0, cost.name.find('-'));
     item.at("name").expect(paths.insert(cost.path()).second, "unique");
   });
 }

@@ -85,7 +85,21 @@ Json measurement_json(const Experiment& experiment) {
            {"seconds", rounded(experiment.seconds)},
            {"arms", list_of(experiment.arms, [&](const Arm& arm) { return arm_json(arm, unit); })}};
   if (experiment.blocker_us > 0) out["blocker_us"] = experiment.blocker_us;
+  if (experiment.disturbed) out["disturbed"] = true;
   return out;
+}
+
+// The samples go to the experiment's own arm, so that a script finds all of an arm's in one place.
+void add_repeat_json(const Experiment& repeat, Json& experiment) {
+  Json out = measurement_json(repeat);
+  for (std::size_t i = 0; i < repeat.arms.size(); ++i) {
+    Json& arm = out["arms"][i];
+    Json& all = experiment["arms"].at(i)["repeat_samples"];
+    for (const double sample : repeat.arms[i].samples) all.push_back(sample);
+    arm["rounds"] = repeat.arms[i].samples.size();
+    arm.erase("samples");
+  }
+  experiment["repeats"].push_back(std::move(out));
 }
 
 Json experiment_json(const Experiment& experiment) {
@@ -103,10 +117,11 @@ Json experiment_json(const Experiment& experiment) {
            {"cause", experiment.cause}};
   if (!experiment.swept_meaning.empty()) out["swept_meaning"] = experiment.swept_meaning;
   if (experiment.drift > 1) out["drift"] = experiment.drift;
+  if (experiment.varies_between_processes) out["varies_between_processes"] = true;
   if (experiment.on_request) out["on_request"] = true;
   if (experiment.attaches_cupti) out["attaches_cupti"] = true;
   out.update(measurement_json(experiment));
-  if (!experiment.repeats.empty()) out["repeats"] = list_of(experiment.repeats, measurement_json);
+  for (const Experiment& repeat : experiment.repeats) add_repeat_json(repeat, out);
   out["evidence"] = experiment.evidence;
   return out;
 }

@@ -2,11 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numbers>
+#include <numeric>
 
 namespace cuquirks {
 namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr double kDeviationsFor99Percent = 2.576;
 
 double quantile_of_sorted(const std::vector<double>& sorted, double fraction) {
   const double position = fraction * static_cast<double>(sorted.size() - 1);
@@ -42,15 +47,43 @@ void thin(std::vector<double>& values) {
 // Under no difference, the number of `candidates` below zero has this variance around half of them.
 // The normal approximation errs on the wide side at this level.
 Interval rank_interval(std::vector<double> candidates, double variance) {
-  constexpr double kDeviationsFor99Percent = 2.576;
-  std::sort(candidates.begin(), candidates.end());
-  const double middle = quantile_of_sorted(candidates, 0.5);
+  const auto at_rank = [&](std::size_t rank) {
+    const auto place = candidates.begin() + static_cast<std::ptrdiff_t>(rank);
+    std::nth_element(candidates.begin(), place, candidates.end());
+    return *place;
+  };
+  const std::size_t last = candidates.size() - 1;
+  const double middle = std::midpoint(at_rank(last / 2), at_rank((last + 1) / 2));
   const double outside =
       static_cast<double>(candidates.size()) / 2 - kDeviationsFor99Percent * std::sqrt(variance);
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
   if (outside < 0) return {middle, -kInfinity, kInfinity};
   const auto trimmed = static_cast<std::size_t>(outside);
-  return {middle, candidates[trimmed], candidates[candidates.size() - 1 - trimmed]};
+  return {middle, at_rank(trimmed), at_rank(last - trimmed)};
+}
+
+std::vector<double> logarithms(std::vector<double> times) {
+  for (double& us : times) us = std::log(std::max(us, kClockTickUs));
+  return times;
+}
+
+struct TrimmedMean {
+  double mean = 0, relative_variance = 0;
+};
+
+// This is Yuen's: the variance is that of the values with the trimmed ones set to the largest kept.
+TrimmedMean trimmed_mean_of(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  const std::size_t count = values.size();
+  const std::size_t kept = count < 3 ? count : count - std::max<std::size_t>(1, count / 16);
+  const auto n = static_cast<double>(count), h = static_cast<double>(kept);
+  const auto end = values.begin() + static_cast<std::ptrdiff_t>(kept);
+  const double mean = std::max(std::accumulate(values.begin(), end, 0.0) / h, kClockTickUs);
+  if (count < 3) return {mean, kInfinity};
+  std::fill(end, values.end(), values[kept - 1]);
+  const double centre = std::accumulate(values.begin(), values.end(), 0.0) / n;
+  double squares = 0;
+  for (const double value : values) squares += (value - centre) * (value - centre);
+  return {mean, squares / (h * (h - 1)) / (mean * mean)};
 }
 
 }  // namespace
@@ -67,7 +100,6 @@ Interval median_interval(std::vector<double> values) {
   const std::size_t count = values.size();
   const double middle = quantile_of_sorted(values, 0.5);
   if (!rules_out(0, count)) {
-    constexpr double kInfinity = std::numeric_limits<double>::infinity();
     return {middle, -kInfinity, kInfinity};
   }
   std::size_t trimmed = 0;
@@ -114,6 +146,38 @@ Interval unpaired_difference(std::vector<double> before, std::vector<double> aft
   }
   const auto m = static_cast<double>(before.size()), n = static_cast<double>(after.size());
   return rank_interval(std::move(differences), m * n * (m + n + 1) / 12);
+}
+
+Interval typical_ratio(const std::vector<double>& before, const std::vector<double>& after,
+                       bool paired) {
+  const std::vector<double> from = logarithms(before);
+  std::vector<double> to = logarithms(after);
+  paired = paired && from.size() == to.size();
+  if (paired) std::transform(to.begin(), to.end(), from.begin(), to.begin(), std::minus());
+  const Interval difference = paired ? paired_difference(to) : unpaired_difference(from, to);
+  return {std::exp(difference.median), std::exp(difference.low), std::exp(difference.high)};
+}
+
+double trimmed_mean(std::vector<double> values) { return trimmed_mean_of(std::move(values)).mean; }
+
+Interval mean_ratio(const std::vector<double>& before, const std::vector<double>& after) {
+  const TrimmedMean from = trimmed_mean_of(before), to = trimmed_mean_of(after);
+  // The first term of the series that turns the normal quantile into Student's.
+  constexpr double kZ = kDeviationsFor99Percent;
+  const auto freedom = static_cast<double>(std::min(before.size(), after.size()));
+  const double deviations = kZ + (kZ * kZ * kZ + kZ) / (4 * freedom);
+  const double ratio = to.mean / from.mean;
+  const double error =
+      std::exp(deviations * std::sqrt(from.relative_variance + to.relative_variance));
+  return {ratio, ratio / error, ratio * error};
+}
+
+Interval share_interval(std::size_t hits, std::size_t trials) {
+  constexpr double kSquare = kDeviationsFor99Percent * kDeviationsFor99Percent;
+  const auto k = static_cast<double>(hits), n = static_cast<double>(trials);
+  const double error = std::sqrt(kSquare * (k * (n - k) / n + kSquare / 4));
+  return {k / n, (k + kSquare / 2 - error) / (n + kSquare),
+          (k + kSquare / 2 + error) / (n + kSquare)};
 }
 
 Summary summarize(const std::vector<double>& samples) {

@@ -40,6 +40,19 @@ bool is_precise(const Interval& interval, double fraction);
 Interval paired_difference(std::vector<double> differences);
 Interval unpaired_difference(std::vector<double> before, std::vector<double> after);
 
+// The ratio of two sets of times, new to old, by either of the above.
+Interval typical_ratio(const std::vector<double>& before, const std::vector<double>& after,
+                       bool paired = false);
+
+// The mean without the slowest sixteenth, or at least the slowest one, so that a single freak
+// decides nothing. `values` must not be empty.
+double trimmed_mean(std::vector<double> values);
+// The ratio of two such means, new to old, with its 99% interval.
+Interval mean_ratio(const std::vector<double>& before, const std::vector<double>& after);
+
+// The share of the trials that were hits, with Wilson's 99% interval. There must be a trial.
+Interval share_interval(std::size_t hits, std::size_t trials);
+
 struct Summary {
   double median = 0, p99 = 0, max = 0;
 };

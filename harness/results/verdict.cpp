@@ -16,11 +16,6 @@ Interval per_round(std::size_t rounds, Combine combine) {
   return median_interval(std::move(values));
 }
 
-std::size_t rounds_with_violations(const std::vector<double>& counts) {
-  return static_cast<std::size_t>(
-      std::count_if(counts.begin(), counts.end(), [](double count) { return count > 0; }));
-}
-
 Judgement judge_violations(const std::vector<double>& control,
                            const std::vector<double>& provoked) {
   if (const std::size_t false_alarms = rounds_with_violations(control)) {
@@ -38,6 +33,11 @@ Judgement judge_violations(const std::vector<double>& control,
 
 }  // namespace
 
+std::size_t rounds_with_violations(const std::vector<double>& counts) {
+  return static_cast<std::size_t>(
+      std::count_if(counts.begin(), counts.end(), [](double count) { return count > 0; }));
+}
+
 Stalls count_stalls(const std::vector<double>& control, const std::vector<double>& provoked,
                     const Threshold& threshold) {
   Stalls stalls{std::min(control.size(), provoked.size())};
@@ -53,7 +53,8 @@ Stalls count_stalls(const std::vector<double>& control, const std::vector<double
   }
   stalls.provoked_stalls_more = clearly_outnumber(stalls.provoked - both, stalls.control - both);
   const std::size_t further = stalls.provoked - std::min(stalls.control, stalls.provoked);
-  stalls.settled = stalls.provoked_stalls_more || rule_out_share(further, stalls.rounds, 0.2);
+  stalls.settled =
+      stalls.provoked_stalls_more || rule_out_share(further, stalls.rounds, kShareOfStallsRuledOut);
   return stalls;
 }
 

@@ -11,15 +11,18 @@ namespace cuquirks {
 
 // An ordering experiment is absent after this many rounds without a violation.
 inline constexpr std::size_t kViolationRounds = 200;
+std::size_t rounds_with_violations(const std::vector<double>& counts);
 
 // A round has stalled if it takes this many times as long as a typical one.
 inline constexpr double kStallFactor = 2;
+// An experiment takes enough rounds to rule out stalls in this share of them.
+inline constexpr double kShareOfStallsRuledOut = 0.2;
 
 // The rounds that a median passes over.
 struct Stalls {
   std::size_t rounds = 0, control = 0, provoked = 0;
   bool provoked_stalls_more = false;  // clearly
-  bool settled = true;  // that is so, or a further stall in a fifth of the rounds is ruled out
+  bool settled = true;  // that is so, or further stalls in that share of the rounds are ruled out
 };
 Stalls count_stalls(const std::vector<double>& control, const std::vector<double>& provoked,
                     const Threshold& threshold);

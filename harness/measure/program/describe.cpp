@@ -36,6 +36,7 @@ Json describe_experiment(const quirk::Experiment& experiment) {
           {"on_request", experiment.on_request},
           {"attaches_cupti", experiment.attaches_cupti},
           {"drift", experiment.drift},
+          {"varies_between_processes", experiment.varies},
           {"threshold",
            {{"ratio", experiment.threshold.ratio},
             {"floor_us", experiment.threshold.floor_us},

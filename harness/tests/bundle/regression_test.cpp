@@ -37,6 +37,17 @@ TEST_F(RegressionTest, StatesBothDriversBothTimesAndTheChange) {
   EXPECT_THAT(bundled("result.json", "widget-poke"), Not(HasSubstr("stall")));
 }
 
+TEST_F(RegressionTest, IsAboutTheMeanWhereOnlyThatFailsTheGate) {
+  baseline_.costs[0].mean_samples = baseline_.costs[0].samples;
+  result_.costs[0].mean_samples = result_.costs[0].samples;
+  result_.costs[0].samples = baseline_.costs[0].samples;
+  bundle_cost();
+  const std::string report = bundled("REPORT.md", "widget-poke");
+  EXPECT_THAT(report, testing::StartsWith("# widgetPoke (poke) takes 210 µs on average with"));
+  EXPECT_THAT(report, Not(HasSubstr("do not show a clear regression")));
+  EXPECT_THAT(report, HasSubstr("printf(\"mean: "));
+}
+
 TEST_F(RegressionTest, KeepsTheBenchmarkRowsOfOnlyThisCost) {
   const Json row{{"name", "widget/poke_median"}, {"run_name", "widget/poke"}};
   result_.benchmarks = {row,

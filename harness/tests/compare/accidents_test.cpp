@@ -88,7 +88,7 @@ TEST_F(GateAccident, AnInterruptedBaselineVouchesOnlyForWhatItHas) {
   Result partial = result_of({timed(30, 3000)});
   const os::Completed finished = gate(partial, regressed());
   EXPECT_EQ(finished.exit.status, 0);
-  EXPECT_THAT(finished.output, HasSubstr("1 measurement not in the baseline"));
+  EXPECT_THAT(finished.output, HasSubstr("Not compared: second/claim."));
   partial.context["complete"] = false;
   EXPECT_EQ(gate(partial, regressed()).exit.status, 3);
   EXPECT_EQ(gate(partial, regressed(), {"--waive", "second"}).exit.status, 0);
@@ -110,7 +110,7 @@ TEST_F(GateAccident, ACureThatBreaksFailsAndOneThatCannotBeTriedIsNamed) {
   }
   const os::Completed untried = gate(before, with_cure(30, 3000, {.skipped = "needs MPS"}));
   EXPECT_EQ(untried.exit.status, 0);
-  EXPECT_THAT(untried.output, HasSubstr("cure remedy could not be tried: needs MPS"));
+  EXPECT_THAT(untried.output, HasSubstr("cure remedy now skipped: needs MPS"));
 }
 
 TEST_F(GateAccident, ALabelThatFlipsWithoutTheEffectIsNoRegression) {
@@ -118,9 +118,9 @@ TEST_F(GateAccident, ALabelThatFlipsWithoutTheEffectIsNoRegression) {
   EXPECT_EQ(open.exit.status, 0) << open.output;
   EXPECT_THAT(gate(result_of({timed(20, 28)}), result_of({timed(20, 30)}), {"--csv"}).output,
               HasSubstr("inconclusive"));
-  // It removes 98% of the effect and then 85%, so it "works" and then only "helps".
-  EXPECT_EQ(gate(with_cure(30, 1030, {.samples = samples_near(50)}),
-                 with_cure(30, 1030, {.samples = samples_near(180)}))
+  // It removes 92% of the effect and then 89%, so it "works" and then only "helps".
+  EXPECT_EQ(gate(with_cure(30, 1030, {.samples = samples_near(110)}),
+                 with_cure(30, 1030, {.samples = samples_near(140)}))
                 .exit.status,
             0);
 }
@@ -133,8 +133,8 @@ TEST_F(GateAccident, ABlockerThatTheHarnessLengthenedStaysComparable) {
     return result_of({experiment});
   };
   const Result before = with_blocker(1000, 1000, true);
-  EXPECT_THAT(gate(before, with_blocker(4000, 4000, false)).output, HasSubstr("1 same"));
-  EXPECT_THAT(gate(with_blocker(4000, 4000, false), before).output, HasSubstr("1 same"));
+  EXPECT_THAT(gate(before, with_blocker(4000, 4000, false)).output, HasSubstr("1 cleared"));
+  EXPECT_THAT(gate(with_blocker(4000, 4000, false), before).output, HasSubstr("1 cleared"));
   EXPECT_THAT(gate(before, with_blocker(4000, 12000, false)).output, HasSubstr("FAILS, worse"));
   EXPECT_THAT(gate(before, with_blocker(4000, 4000, true)).output, HasSubstr("other parameters"));
 

@@ -1,13 +1,142 @@
-#include "compare/cost_change.h"
+// The rows of costs, of the whole run and of the machine.
 #include "compare/pairing.h"
 #include "tests/compare/synthetic.h"
 
 namespace cuquirks::test {
 namespace {
 
+using compare::Figure;
+using compare::Status;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
+
+// The first cost takes this long, and keeps its slow calls.
+Result with_first_cost(double us, double mean_us = 0, double p99_us = 0) {
+  Result result = with_costs({{0, us / 2}});
+  if (mean_us > 0) result.costs[0].mean_samples = samples_near(mean_us);
+  if (p99_us > 0) result.costs[0].p99_samples = samples_near(p99_us);
+  return result;
+}
+
+Result slower_in(std::size_t processes, double factor) {
+  Result result = with_costs();
+  for (std::size_t i = 0; i < processes; ++i) result.costs[0].samples[i] *= factor;
+  return result;
+}
+
+std::string first_cost(const Result& before, const Result& after,
+                       double margin = compare::kCostMargin) {
+  return Compared(before, after, {margin}).finding("calls/0");
+}
+
+TEST(CostRow, HasOneMarginAndTwoFloors) {
+  const auto from_to = [](double before_us, double after_us, double margin = compare::kCostMargin) {
+    return first_cost(with_first_cost(before_us), with_first_cost(after_us), margin);
+  };
+  EXPECT_EQ(from_to(2, 2.4), "cleared");
+  EXPECT_EQ(from_to(2, 2.6), "failed: worse time");
+  EXPECT_EQ(from_to(2, 1), "cleared: better time");
+  EXPECT_EQ(from_to(0.2, 0.28), "cleared");
+  EXPECT_EQ(from_to(0.2, 0.32), "failed: worse time");
+  EXPECT_EQ(from_to(0.02, 0.036), "cleared");
+  EXPECT_EQ(from_to(0.2, 0.32, 2), "cleared");
+  EXPECT_EQ(from_to(2, 2.4, 1.1), "failed: worse time");
+}
+
+TEST(CostRow, SlowCallsCount) {
+  const Result before = with_first_cost(3.6, 3.7, 6);
+  EXPECT_EQ(first_cost(before, with_first_cost(3.6, 13.7, 6)), "failed: worse mean");
+  EXPECT_EQ(first_cost(before, with_first_cost(3.6, 4, 13)), "failed: worse p99");
+  EXPECT_EQ(first_cost(before, with_first_cost(3.6, 4, 11)), "cleared");
+  // A released baseline has only typical times, which a mean is never held against.
+  EXPECT_EQ(first_cost(with_first_cost(3.6), with_first_cost(3.6, 5, 9)), "cleared");
+}
+
+TEST(CostRow, ASlowdownInSomeProcessesCounts) {
+  EXPECT_EQ(first_cost(with_costs(), slower_in(9, 10)), "failed: worse time");
+  EXPECT_EQ(first_cost(with_costs(), slower_in(3, 4)), "failed: worse mean");
+  EXPECT_EQ(first_cost(with_costs(), slower_in(3, 1.8)), "undecided: same time");
+  EXPECT_EQ(first_cost(with_costs(), slower_in(1, 100)), "cleared");
+}
+
+TEST(CostRow, TooFewSamplesClearNothing) {
+  Result after = with_costs();
+  after.costs[0].samples = {2};
+  EXPECT_EQ(first_cost(with_costs(), after), "undecided: same time");
+  after.costs[0].samples = {6};
+  EXPECT_EQ(first_cost(with_costs(), after), "failed: worse time");
+}
+
+TEST(CostRow, IsDisturbedOnlyAsFarAsTheHostChanged) {
+  const Result before = on_host(with_costs());
+  EXPECT_EQ(first_cost(before, on_host(with_costs({{0, 1.5}}))), "failed: worse time");
+  EXPECT_EQ(first_cost(before, on_host(with_costs({{0, 1.5}}), 700)), "disturbed: worse time");
+  EXPECT_EQ(first_cost(before, on_host(with_costs({{0, 4}}), 700)), "failed: worse time");
+  EXPECT_EQ(first_cost(before, on_host(with_costs({{0, 1.5}}), 400, 60)), "failed: worse time");
+  const Compared busy(before, on_host(with_costs(), 700));
+  EXPECT_EQ(busy.finding("host"), "undecided: worse host");
+  EXPECT_EQ(outcome_of(busy.rows), compare::GateOutcome::passed);
+}
+
+TEST(CostRow, PairsTheSamplesOfAVersusRun) {
+  Result before = with_costs();
+  for (std::size_t i = 0; i < 12; ++i) before.costs[0].samples[i] = 2 + static_cast<double>(i);
+  Result after = before;
+  for (double& us : after.costs[0].samples) us *= 1.1;
+  const auto lower_end = [&] {
+    return Compared(before, after).row("calls/0").find(Figure::time)->ratio.low;
+  };
+  EXPECT_LT(lower_end(), 1);
+  before.context["pair_id"] = after.context["pair_id"] = "abc";
+  EXPECT_NEAR(lower_end(), 1.1, 1e-9);
+}
+
+TEST(CostRow, CannotBePassedByNotMeasuring) {
+  Result failing = with_costs(), skipping = with_costs(), revised = with_costs(),
+         lacking = with_costs();
+  failing.costs[0].error = "it crashed";
+  skipping.costs[0].samples.clear();
+  skipping.costs[0].skipped = "needs a pool";
+  revised.costs[0].version = 2;
+  lacking.costs.erase(lacking.costs.begin());
+  for (const Result& after : {failing, skipping, revised, lacking})
+    EXPECT_EQ(first_cost(with_costs(), after), "failed: not comparable gap");
+}
+
+TEST(WholeRun, FailsWhenEverythingShiftsByLessThanEachCallsFloor) {
+  const Result before = with_costs({}, 0.05);
+  const Compared shifted(before, with_costs({}, 0.05 * 1.4));
+  EXPECT_EQ(shifted.finding("calls/0"), "cleared");
+  EXPECT_EQ(shifted.finding("whole-run"), "failed: worse time");
+  EXPECT_EQ(Compared(before, with_costs({}, 0.05 * 1.15)).finding("whole-run"), "cleared");
+}
+
+TEST(FactRow, ANarrowerLinkFailsOnTheSameGpuOnly) {
+  const auto with_link = [](int lanes, const char* host) {
+    return with_costs({}, 1, {{"pcie_width", lanes}, {"host_name", host}});
+  };
+  EXPECT_EQ(Compared(with_link(16, "a"), with_link(8, "a")).row("pcie_width").status(),
+            Status::failed);
+  EXPECT_EQ(Compared(with_link(8, "a"), with_link(16, "a")).row("pcie_width").status(),
+            Status::cleared);
+  EXPECT_EQ(outcome_of(Compared(with_link(16, "a"), with_link(8, "b")).rows),
+            compare::GateOutcome::passed);
+}
+
+TEST(Baseline, PoolsTheRunsOfItsNewestDriverOnly) {
+  const auto run_on = [](const char* driver, const char* date, double speed) {
+    return compare::to_compared(
+        with_costs({}, speed, {{"host_name", "a"}, {"driver_version", driver}, {"date", date}}));
+  };
+  const auto baseline = compare::as_baseline(
+      {run_on("570", "2026-01", 3), run_on("580", "2026-02", 1), run_on("580", "2026-03", 1)});
+  ASSERT_EQ(baseline.size(), 1U);
+  EXPECT_EQ(baseline[0].runs, 2U);
+  EXPECT_EQ(baseline[0].earlier_drivers.size(), 1U);
+  EXPECT_THAT(baseline[0].costs[0].samples,
+              testing::AllOf(testing::SizeIs(24), testing::Each(testing::Lt(2.1))));
+}
 
 class CostGate : public WithFiles {
  protected:
@@ -15,10 +144,6 @@ class CostGate : public WithFiles {
     arguments.insert(arguments.end(),
                      {"--baseline", save("old.json", before), save("new.json", after)});
     return run_compare(arguments);
-  }
-
-  Json first_cost(const Result& after) {
-    return parse_json(gate(after, {"--json"}).output)["costs"][0];
   }
 
   Result before = with_costs();
@@ -36,82 +161,24 @@ TEST_F(CostGate, FailsOnASlowerCallAndNamesItInEveryFormat) {
   EXPECT_THAT(junit, HasSubstr(R"(name="calls/3"><failure message="worse: cudaCall)"));
   EXPECT_EQ(gate(after, {"--waive", "calls/3"}).exit.status, 0);
   EXPECT_EQ(gate(after, {"--margin", "1.6"}).exit.status, 0);
-  EXPECT_EQ(gate(after, {"--margin", "0.5"}).exit.status, 2);
-  EXPECT_EQ(gate(after, {"--margin", "nan"}).exit.status, 2);
+  for (const char* wrong : {"0.5", "nan", "", "1.5x"})
+    EXPECT_EQ(gate(after, {"--margin", wrong}).exit.status, 2);
 }
 
 TEST_F(CostGate, SaysWhatTheSlowerCallIsGivenAndKeepsItsNameInJson) {
   Result after = with_costs({{0, 1.5}});
   after.costs[0].call_detail = "on pinned memory";
-  EXPECT_THAT(gate(after).output,
-              HasSubstr("got worse: " + after.costs[0].call + " on pinned memory, "));
-  EXPECT_EQ(first_cost(after)["call"], after.costs[0].call);
+  EXPECT_THAT(gate(after).output, HasSubstr("got worse: cudaCall on pinned memory, "));
+  EXPECT_EQ(parse_json(gate(after, {"--json"}).output)["costs"][0]["call"], "cudaCall");
 }
 
-TEST_F(CostGate, ListsWhatStaysWithinTheMargins) {
-  before = with_costs({{2, 0.1}});
-  const os::Completed run = gate(with_costs({{0, 1.2}, {1, 0.5}, {2, 0.2}, {3, 1.1}}));
+TEST_F(CostGate, AnUndecidedCostPassesButIsNeverCalledTheSame) {
+  const os::Completed run = gate(slower_in(3, 1.8), {"--json", "--junit", path("gate.xml")});
   EXPECT_EQ(run.exit.status, 0);
-  for (const char* row : {"calls/0 .* slower\n", "calls/1 .* faster\n",
-                          "calls/2 .* slower, by under", "calls/3 .* slower, within drift"}) {
-    EXPECT_THAT(run.output, ContainsRegex(row));
-  }
-  EXPECT_THAT(run.output,
-              HasSubstr("Costs: 2 slower, 1 faster, 8 same, 1 within the host's drift."));
-  EXPECT_THAT(run.output, HasSubstr("in half of the costs"));
-}
-
-TEST_F(CostGate, NeverCallsNoiseTheSame) {
-  Result after = with_costs();
-  for (std::size_t i = 0; i < 6; ++i) after.costs[0].samples[i] *= 2.3;
-  EXPECT_EQ(first_cost(after)["trend"], "too noisy to tell");
-  EXPECT_THAT(gate(after, {"--junit", path("gate.xml")}).output,
-              HasSubstr("passes: no regression in 12 comparisons, 1 cost too noisy"));
+  EXPECT_EQ(parse_json(run.output)["costs"][0]["status"], "undecided");
+  EXPECT_EQ(parse_json(run.output)["costs"][0]["trend"], "too noisy to tell");
   EXPECT_THAT(read_file(path_from_utf8(path("gate.xml")), 1 << 20),
-              ContainsRegex("<skipped message=.*too noisy to tell"));
-
-  after.costs[0].samples = {6};
-  EXPECT_EQ(gate(after).exit.status, 3);
-}
-
-TEST_F(CostGate, AllowsMoreDriftWhereTheHostsLoadMatters) {
-  before.costs[0].host_memory_bound = true;
-  EXPECT_EQ(first_cost(with_costs({{0, 1.4}}))["trend"], "too noisy to tell");
-  EXPECT_EQ(gate(with_costs({{0, 1.4}})).exit.status, 0);
-  EXPECT_EQ(gate(with_costs({{0, 1.7}})).exit.status, 3);
-
-  before = with_costs();
-  for (std::size_t i = 0; i < 12; ++i)
-    before.costs[0].samples[i] = 2 + 0.04 * static_cast<double>(i);
-  EXPECT_NEAR(first_cost(with_costs())["drift"], 1.35, 0.01);
-}
-
-TEST_F(CostGate, PairsTheSamplesOfAVersusRun) {
-  for (std::size_t i = 0; i < 12; ++i) before.costs[0].samples[i] = 2 + static_cast<double>(i);
-  Result after = before;
-  for (double& us : after.costs[0].samples) us *= 1.1;
-  EXPECT_EQ(first_cost(after)["sure"], false);
-  before.context["pair_id"] = after.context["pair_id"] = "abc";
-  EXPECT_EQ(first_cost(after)["sure"], true);
-  EXPECT_EQ(first_cost(after)["ratio_low"], 1.1);
-}
-
-TEST_F(CostGate, SeveralBaselineRunsShowTheRealDrift) {
-  const std::string after = save("new.json", with_costs({{0, 1.12}}));
-  const auto against = [&](const std::string& folder) {
-    return parse_json(
-        run_compare({"--json", "--baseline", path(folder), after}).output)["costs"][0];
-  };
-  save("steady/0.json", with_costs());
-  EXPECT_EQ(against("steady")["sure"], false);
-  for (const char* name : {"1", "2", "3", "4"})
-    save(std::string("steady/") + name + ".json", with_costs());
-  EXPECT_EQ(against("steady")["sure"], true);
-
-  save("restless/0.json", with_costs({{0, 0.85}}));
-  save("restless/1.json", with_costs({{0, 1.2}}));
-  EXPECT_GT(against("restless")["drift"], 1.17);
-  EXPECT_EQ(against("restless")["trend"], "too noisy to tell");
+              HasSubstr(R"(name="calls/0"><skipped message="undecided)"));
 }
 
 TEST_F(CostGate, ASlowOrFailedBaselineRunHidesNothing) {
@@ -128,51 +195,25 @@ TEST_F(CostGate, ASlowOrFailedBaselineRunHidesNothing) {
                 HasSubstr("The gate fails: 1 regression."));
   }
   EXPECT_THAT(gate(disturbed).output,
-              HasSubstr("FAILS, 12 costs, from calls/0 to calls/11: now disturbed"));
+              HasSubstr("DISTURBED, 12 costs, from calls/0 to calls/11: now disturbed"));
 }
 
-TEST_F(CostGate, FailsACallThatIsFarSlowerInMostProcesses) {
-  Result after = with_costs({{0, 1.03}});
-  for (std::size_t i = 0; i < 9; ++i) after.costs[0].samples[i] *= 10;
-  EXPECT_THAT(gate(after).output, HasSubstr("The gate fails: 1 regression."));
-}
-
-TEST_F(CostGate, PoolsNoRunsOfAnotherDriver) {
-  const auto run_on = [](const char* driver, const char* date, double speed) {
-    return compare::to_compared(
-        with_costs({}, speed, {{"host_name", "a"}, {"driver_version", driver}, {"date", date}}));
+TEST_F(CostGate, TheResultThatFirstCrossesTheMarginFails) {
+  const auto passes_at = [&](int step) {
+    const Result result = with_costs({{0, std::pow(1.1, step)}}, 1,
+                                     {{"driver_version", std::to_string(570 + step)},
+                                      {"date", "2026-0" + std::to_string(1 + step)}});
+    const bool passed =
+        step == 0 ||
+        run_compare({"--baseline", path("old"), save("new.json", result)}).exit.status == 0;
+    save("old/" + std::to_string(step) + ".json", result);
+    return passed;
   };
-  const auto baseline = compare::as_baseline(
-      {run_on("570", "2026-01", 3), run_on("580", "2026-02", 1), run_on("580", "2026-03", 1)});
-  ASSERT_EQ(baseline.size(), 1U);
-  EXPECT_EQ(baseline[0].runs, 2U);
-  EXPECT_THAT(baseline[0].costs[0].samples,
-              testing::AllOf(testing::SizeIs(24), testing::Each(testing::Lt(2.1))));
-}
-
-TEST_F(CostGate, CannotBePassedByNotMeasuringACost) {
-  Result failing = with_costs(), skipping = with_costs(), revised = with_costs(),
-         lacking = with_costs();
-  failing.costs[0].samples.clear();
-  failing.costs[0].error = "it crashed";
-  skipping.costs[0].samples.clear();
-  skipping.costs[0].skipped = "needs a pool";
-  revised.costs[0].version = 2;
-  lacking.costs.erase(lacking.costs.begin());
-  for (const Result& after : {failing, skipping, revised, lacking}) {
-    EXPECT_THAT(gate(after).output, HasSubstr("The gate fails: 1 cost no longer comparable."));
-    EXPECT_EQ(gate(after, {"--waive", "calls/0"}).exit.status, 0);
+  std::vector<int> failing;
+  for (int step = 0; step < 8; ++step) {
+    if (!passes_at(step)) failing.push_back(step);
   }
-}
-
-TEST_F(CostGate, FailsWhenEverythingShiftsByLessThanEachCallsFloor) {
-  before = with_costs({}, 0.05);
-  const os::Completed run = gate(with_costs({}, 0.05 * 1.4));
-  EXPECT_EQ(run.exit.status, 3);
-  EXPECT_THAT(run.output, HasSubstr("(whole-run): FAILS"));
-  EXPECT_EQ(gate(with_costs({}, 0.05 * 1.4), {"--waive", "whole-run"}).exit.status, 0);
-  EXPECT_EQ(gate(with_costs({}, 0.05 * 1.4), {"--margin", "1.5"}).exit.status, 0);
-  EXPECT_EQ(gate(with_costs({}, 0.05 * 1.15)).exit.status, 0);
+  EXPECT_THAT(failing, testing::ElementsAre(3, 6));
 }
 
 Result with_every_time_scaled(Result result, double factor) {
@@ -195,14 +236,13 @@ Result with_every_time_scaled(Result result, double factor) {
   return result;
 }
 
-TEST_F(CostGate, FailsEveryTimeScaledUpAndPassesItScaledDown) {
-  const std::filesystem::path released = source_folder() / "harness/tests/released/22bfe11";
-  for (const Result& result : {read_result(released / "h100.json"),
-                               read_result(released / "h200.json"), ordinary(), with_costs()}) {
-    before = result;
-    EXPECT_THAT(gate(with_every_time_scaled(result, 1.9)).output, HasSubstr("(whole-run): FAILS"));
-    const os::Completed faster = gate(with_every_time_scaled(result, 0.5));
-    EXPECT_EQ(faster.exit.status, 0) << faster.output;
+TEST(WholeRun, FailsEveryReleasedResultScaledUpAndPassesItScaledDown) {
+  for (const char* file : {"22bfe11/h100.json", "22bfe11/h200.json", "6c19477/h100.json"}) {
+    const Result result = read_result(source_folder() / "harness/tests/released" / file);
+    EXPECT_EQ(Compared(result, with_every_time_scaled(result, 1.4)).finding("whole-run"),
+              "failed: worse time");
+    EXPECT_EQ(outcome_of(Compared(result, with_every_time_scaled(result, 0.5)).rows),
+              compare::GateOutcome::passed);
   }
 }
 
@@ -213,7 +253,7 @@ TEST_F(CostGate, SaysWhatAReleasedBaselineLacks) {
   const os::Completed run = gate(after);
   EXPECT_EQ(run.exit.status, 0);
   EXPECT_THAT(run.output, HasSubstr("the baseline has none of these 12 costs"));
-  EXPECT_THAT(run.output, Not(HasSubstr("calls/0")));
+  EXPECT_THAT(run.output, Not(HasSubstr("calls/5")));
 }
 
 TEST_F(CostGate, NamesTheUserModeDriver) {
@@ -222,6 +262,16 @@ TEST_F(CostGate, NamesTheUserModeDriver) {
       gate(with_costs({}, 1, {{"user_mode_driver_version", "595.4"}})).output;
   EXPECT_THAT(output, HasSubstr("kernel module 580.1"));
   EXPECT_THAT(output, ContainsRegex("user-mode driver +580.1 +595.4"));
+}
+
+TEST_F(CostGate, FailsAResultFromAnotherDriverThanExpected) {
+  const Result after = with_costs({}, 1, {{"user_mode_driver_version", "595.45.04"}});
+  for (const auto& [version, status] :
+       {std::pair("595.45.04", 0), {"595", 0}, {"59", 3}, {"580.1", 3}, {"", 2}, {"r595", 2}}) {
+    EXPECT_EQ(gate(after, {"--expect-driver", version}).exit.status, status) << version;
+    EXPECT_EQ(run_compare({path("new.json"), "--expect-driver", version}).exit.status, status)
+        << version;
+  }
 }
 
 TEST_F(CostGate, FindsTheNodeOfAFleetWithASlowCall) {

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <functional>
 #include <set>
 
 #include "common/format.h"
@@ -30,13 +31,14 @@ class Fleet : public WithFiles {
 std::set<std::string> nodes_named(const std::string& text) {
   std::set<std::string> nodes;
   for (std::size_t at = text.find("node"); at != text.npos; at = text.find("node", at + 1)) {
-    nodes.insert(text.substr(at, 6));
+    if (std::isdigit(static_cast<unsigned char>(text[at + 4])) != 0)
+      nodes.insert(text.substr(at, 6));
   }
   return nodes;
 }
 
 void expect_one_screen(const std::string& text) {
-  EXPECT_LE(std::count(text.begin(), text.end(), '\n'), 24) << text;
+  EXPECT_LE(std::count(text.begin(), text.end(), '\n'), 30) << text;
   for (const std::string& line : split(text, '\n')) EXPECT_LE(display_width(line), 80U) << line;
 }
 
@@ -57,10 +59,10 @@ TEST_F(Fleet, NamesExactlyThePlantedFaultsOfSixtyFourNodesOnOneScreen) {
   expect_one_screen(gated.output);
   EXPECT_THAT(nodes_named(gated.output), ElementsAre("node07", "node12", "node40"));
   EXPECT_THAT(gated.output, HasSubstr("driver 570.1 → 580.1 on 496 GPUs"));
-  EXPECT_THAT(gated.output, HasSubstr("- node40 (8 GPUs): no new result\n- node12/gpu3: 3 worse"));
+  EXPECT_THAT(gated.output, HasSubstr("- node40 (8 GPUs): no new result\n- node12/gpu3: 2 worse"));
   EXPECT_THAT(gated.output, HasSubstr("node07 (8 GPUs): driver is 570.1, where most have 580.1"));
-  EXPECT_THAT(gated.output, HasSubstr("The gate fails: 3 regressions, 8 GPUs missing."));
-  EXPECT_THAT(gated.output, HasSubstr("1 of the 496 GPUs that got it is worse."));
+  EXPECT_THAT(gated.output, HasSubstr("The gate fails: 2 regressions, 8 GPUs missing."));
+  EXPECT_THAT(gated.output, HasSubstr("\n  node[12,40]\n"));
 
   const os::Completed surveyed = run_compare({path("new")}, "80");
   expect_one_screen(surveyed.output);
@@ -75,7 +77,115 @@ TEST_F(Fleet, ListsABadDriverByExperiment) {
   }
   const os::Completed run = run_compare({"--baseline", path("old"), path("new")}, "80");
   expect_one_screen(run.output);
-  EXPECT_THAT(run.output, HasSubstr("first/claim worse on 30 GPUs"));
+  EXPECT_THAT(run.output, HasSubstr("over 30 like GPUs with driver 580.1, first/claim got worse"));
+}
+
+class FleetOfCosts : public WithFiles {
+ protected:
+  // Each node's first cost changes by its factor.
+  Json gate(const std::vector<double>& factors,
+            const std::function<void(std::size_t, Result&)>& change = {}) {
+    for (std::size_t node = 0; node < factors.size(); ++node) {
+      Json facts = place(fmt::format("node{:02}.cluster", node), 0);
+      facts["date"] = "2026-05";
+      save(fmt::format("old/{}.json", node), on_host(with_costs({}, 1, facts)));
+      facts.update({{"date", "2026-06"}, {"driver_version", "600.1"}});
+      Result after = on_host(with_costs({{0, factors[node]}}, 1, facts));
+      if (change) change(node, after);
+      save(fmt::format("new/{}.json", node), after);
+    }
+    return parse_json(in_format("--json"));
+  }
+
+  std::string in_format(const char* format) {
+    return run_compare(
+               {"--baseline", path("old"), path("new"), format, "--junit", path("gate.xml")})
+        .output;
+  }
+
+  // Twenty nodes, from 8% below the factor to 8% above it.
+  static std::vector<double> around(double factor) {
+    std::vector<double> factors(20);
+    for (std::size_t i = 0; i < factors.size(); ++i)
+      factors[i] = factor * (0.92 + 0.16 * static_cast<double>(i) / 19);
+    return factors;
+  }
+};
+
+TEST_F(FleetOfCosts, JudgesTheDriverOnceOverAllNodes) {
+  EXPECT_EQ(gate(around(1.19))["gate"], "passed");
+  const Json failed = gate(around(1.31));
+  EXPECT_EQ(failed["gate"], "failed");
+  EXPECT_EQ(failed["drivers"][0]["costs"][0]["status"], "failed");
+  EXPECT_EQ(failed["failing_nodes"], "");
+  EXPECT_THAT(in_format("--all"), HasSubstr("The gate fails: 1 regression. That came with"));
+}
+
+TEST_F(FleetOfCosts, MoreNodesDecideWhatAFewCannot) {
+  EXPECT_EQ(gate({1.05, 1.1, 1.28})["drivers"][0]["costs"][0]["status"], "undecided");
+  std::vector<double> many = around(1.1);
+  many[0] = 1.28;
+  EXPECT_EQ(gate(many)["drivers"][0]["costs"][0]["status"], "cleared");
+}
+
+TEST_F(FleetOfCosts, JudgesANodeAgainstTheOthers) {
+  std::vector<double> factors = around(1.4);
+  factors[7] = factors[8] = factors[9] = factors[12] = 2.5;
+  EXPECT_EQ(gate(factors)["failing_nodes"], "node[07-09,12]");
+  EXPECT_THAT(in_format("--all"), HasSubstr("\n  node[07-09,12]\n"));
+}
+
+TEST_F(FleetOfCosts, ACrashOnMostNodesIsTheDrivers) {
+  const auto crash_below = [](std::size_t nodes) {
+    return [=](std::size_t node, Result& result) {
+      result.costs[1].error = node < nodes ? "it crashed" : "";
+    };
+  };
+  EXPECT_EQ(gate(around(1), crash_below(2))["failing_nodes"], "node[00-01]");
+  const Json most = gate(around(1), crash_below(15));
+  EXPECT_EQ(most["drivers"][0]["gate"], "failed");
+  EXPECT_EQ(most["failing_nodes"], "");
+}
+
+TEST_F(FleetOfCosts, AResultOlderThanItsBaselineFailsOnlyInAFleet) {
+  const auto stale = [](std::size_t node, Result& result) {
+    if (node == 1) result.context["date"] = "2026-01";
+  };
+  EXPECT_EQ(gate({1, 1, 1}, stale)["failing_nodes"], "node01");
+  const os::Completed two_files =
+      run_compare({"--baseline", path("old/1.json"), path("new/1.json")});
+  EXPECT_EQ(two_files.exit.status, 0);
+  EXPECT_THAT(two_files.output, HasSubstr("is older than its baseline"));
+}
+
+TEST_F(FleetOfCosts, NamesTheNodesWhoseUpdateDidNotTake) {
+  const Json report = gate({1, 1, 1, 1}, [](std::size_t node, Result& result) {
+    if (node >= 2) result.context["driver_version"] = "580.1";
+  });
+  EXPECT_EQ(report["not_updated"], Json({"node02.cluster", "node03.cluster"}));
+  EXPECT_THAT(in_format("--all"),
+              HasSubstr("node03.cluster: still has the driver of its baseline"));
+  EXPECT_EQ(parse_json(run_compare({"--baseline", path("old"), path("new"), "--json",
+                                    "--expect-driver", "600"})
+                           .output)["failing_nodes"],
+            "node[02-03]");
+}
+
+TEST_F(FleetOfCosts, NamesAThrottledNodeAndItsWarningInEveryFormat) {
+  const Json report = gate({1, 1, 1, 1}, [](std::size_t node, Result& result) {
+    if (node != 2) return;
+    result.costs = with_costs({}, 1.6).costs;
+    result.context["warnings"] = {"its clocks are throttled"};
+  });
+  EXPECT_EQ(report["odd_results"][0]["result"], "node02.cluster");
+  for (const char* format : {"--all", "--markdown", "--csv", "--json"})
+    EXPECT_THAT(in_format(format), HasSubstr("its clocks are throttled")) << format;
+  EXPECT_THAT(read_file(path_from_utf8(path("gate.xml")), 1 << 20), HasSubstr("are throttled"));
+}
+
+TEST(SlurmHostList, JoinsRunsOfNumbersAndLeavesOutWhatIsNoHostName) {
+  EXPECT_EQ(report::slurm_host_list({"n9", "n10", "n11", "login", "gpu-007", "a;rm -r", "$(x)1"}),
+            "gpu-007,login,n[9,10-11]");
 }
 
 TEST_F(Fleet, PairsBySlotWhenALostGpuShiftsTheIndices) {
@@ -94,7 +204,7 @@ TEST_F(Fleet, PairsByIndexWhenTheSlotsWereRenumbered) {
     save_gpu("old", "a", gpu, 1 + 4 * gpu);
     save_gpu("new", "a", gpu, 1 + 4 * gpu, {{"pci_bus_id", fmt::format("0001:0{}:00.0", gpu)}});
   }
-  EXPECT_THAT(gate().output, HasSubstr("no regression in 4 comparisons"));
+  EXPECT_THAT(gate().output, HasSubstr("The gate passes."));
 }
 
 TEST_F(Fleet, WaivesAMissingNodeAndOnlyMentionsANewOne) {
@@ -121,7 +231,7 @@ TEST_F(Fleet, RefusesToGuessWhichNodeIsWhich) {
   save("new/1.json", ordinary());
   EXPECT_THAT(gate().output, HasSubstr("1 more run of the same machine"));
   for (const char* another : {"new/2.json", "old/3.json"}) {
-    save(another, ordinary({{"driver_version", "590.1"}}));
+    save(another, ordinary({{"cpu_model", "Another CPU"}}));
     const os::Completed run = gate();
     EXPECT_EQ(run.exit.status, 2);
     EXPECT_THAT(run.output, HasSubstr("--host-name"));

@@ -20,7 +20,7 @@ class GateCommand : public WithFiles {
 TEST_F(GateCommand, PassesLikeRunsAndImprovements) {
   const os::Completed alike = gate(ordinary());
   EXPECT_EQ(alike.exit.status, 0);
-  EXPECT_THAT(alike.output, HasSubstr("The gate passes: no regression in 2 comparisons."));
+  EXPECT_THAT(alike.output, HasSubstr("Ruled out: a change past the margins in 2 of 2 rows."));
   EXPECT_EQ(gate(result_of({timed(30, 30), timed(5, 5), timed(1, 100)})).exit.status, 0);
 }
 
@@ -46,7 +46,7 @@ TEST_F(GateCommand, AThoroughBaselineServesAnOrdinaryRun) {
   thorough.cases[2].experiments[0].on_request = true;
   EXPECT_EQ(status(), 0);
   EXPECT_THAT(run_compare({"--baseline", path("old.json"), path("new.json")}).output,
-              HasSubstr("1 experiment of the baseline not run"));
+              HasSubstr("Not compared: third/claim."));
   const std::string also_thorough = save("lost.json", ordinary({{"effort", "thorough"}}));
   EXPECT_EQ(run_compare({"--baseline", path("old.json"), also_thorough}).exit.status, 3);
   thorough.cases.erase(thorough.cases.begin(), thorough.cases.begin() + 2);
@@ -66,7 +66,7 @@ TEST_F(GateCommand, CannotBePassedByNotMeasuring) {
         result_of({timed(30, 3000), experiment_of(samples_near(20), scattered)})}) {
     const os::Completed run = gate(after);
     EXPECT_EQ(run.exit.status, 3) << run.output;
-    EXPECT_THAT(run.output, HasSubstr("1 experiment no longer decided"));
+    EXPECT_THAT(run.output, HasSubstr("- second/claim "));
     EXPECT_EQ(gate(after, {"--waive", "second"}).exit.status, 0);
   }
 }
@@ -76,7 +76,7 @@ TEST_F(GateCommand, WaivesOnlyWhatIsNamed) {
   EXPECT_EQ(gate(slow, {"--waive", "first"}).exit.status, 3);
   EXPECT_EQ(gate(slow, {"--waive", ""}).exit.status, 3);
   EXPECT_THAT(gate(slow, {"--waive", "first,second/claim"}).output,
-              HasSubstr("The gate passes: 2 comparisons, 2 failures waived."));
+              HasSubstr("The gate passes: 2 failures waived."));
   const os::Completed mistyped = gate(slow, {"--waive", "first", "--waive", "sec"});
   EXPECT_EQ(mistyped.exit.status, 3);
   EXPECT_THAT(mistyped.output, HasSubstr("The waiver 'sec' names no experiment"));
@@ -99,14 +99,14 @@ TEST_F(GateCommand, JoinsResultsThatEachHoldOneCase) {
   save("parts/2.json", second);
   const std::string whole = save("whole.json", ordinary());
   EXPECT_EQ(run_compare({"--baseline", whole, path("parts")}).exit.status, 0);
-  EXPECT_THAT(run_compare({"--baseline", path("parts"), whole}).output, HasSubstr("2 same"));
+  EXPECT_THAT(run_compare({"--baseline", path("parts"), whole}).output, HasSubstr("2 cleared"));
 }
 
 TEST(Gate, HoldsARunOnlyToItsSelection) {
   const auto baseline = compare::as_baseline({compare::to_compared(ordinary())});
   const std::vector partial{compare::to_compared(result_of({timed(30, 3000)}))};
   const auto passes = [&](const std::vector<std::string>& selection) {
-    return compare::Gate(baseline, partial, {selection}).passed();
+    return compare::Gate(baseline, partial, {.selection = selection}).passed();
   };
   EXPECT_TRUE(passes({"first"}));
   EXPECT_TRUE(passes({"first/claim"}));

@@ -1,3 +1,5 @@
+#include <zlib.h>
+
 #include "report/exports.h"
 #include "report/reports.h"
 #include "tests/compare/synthetic.h"
@@ -61,6 +63,26 @@ TEST_F(CompareInput, ReadsWhatWindowsToolsAndFormattersSave) {
        {"\xEF\xBB\xBF" + crlf, utf16, parse_json(text).dump(), parse_json(text).dump(8)}) {
     EXPECT_EQ(as_json(saved), expected);
   }
+}
+
+TEST_F(CompareInput, ReadsAGzippedResultInAFolder) {
+  const auto gzipped = [&](const std::string& name, const std::string& text) {
+    gzFile file = gzopen(write(name, "").c_str(), "wb1");
+    gzwrite(file, text.data(), static_cast<unsigned>(text.size()));
+    gzclose(file);
+  };
+  const std::string old = save("old.json", ordinary());
+  save("all/node1.json", ordinary());
+  gzipped("all/node2.json.gz", result_text(ordinary({}, 3)));
+  const Json report = parse_json(run_compare({"--baseline", old, path("all"), "--json"}).output);
+  EXPECT_EQ(report["pairs"][1]["result"], "node2");
+  EXPECT_EQ(report["pairs"][1]["gate"], "failed");
+
+  const std::filesystem::path packed = path_from_utf8(path("all/node2.json.gz"));
+  EXPECT_THAT([&] { read_text_file(packed, 2000); },
+              RefusesInput("unpacks to more than the limit"));
+  std::filesystem::resize_file(packed, 100);
+  EXPECT_THAT([&] { read_result(packed); }, RefusesInput("truncated or damaged gzip"));
 }
 
 TEST_F(CompareInput, TakesAWholeNumberWithAPointForTheSame) {
@@ -146,8 +168,9 @@ TEST_F(CompareInput, RefusesOrReportsWhateverValueIsSwappedIn) {
       const std::vector results{compare::to_compared(result),
                                 compare::to_compared(result_from_json(damaged))};
       const compare::PeerComparison comparison(results);
-      EXPECT_THAT(report(comparison, compare::Length::full).text({}), HasSubstr("first/claim"));
-      EXPECT_THAT(csv_text(comparison), testing::Not(HasSubstr("nan")));
+      EXPECT_THAT(report::comparison_report(comparison, report::Length::full).text({}),
+                  HasSubstr("first/claim"));
+      EXPECT_THAT(report::csv_text(comparison), testing::Not(HasSubstr("nan")));
       ++reported;
     } catch (const InputError&) {
       ++refused;

@@ -29,7 +29,7 @@ TEST_F(CompareOutput, StatesEachChangeBetweenTwoResults) {
 experiment   old           new               change
 first/claim  absent 1.00×  present 100× ≥ 4  appeared: provoked 30.0 µs → 3.00 ms
 
-Experiments: 1 appeared. An experiment's time has to change by at least 1.5× and 2 µs to count.
+Experiments and cures: 1 appeared.
 
 Both ran on Synthetic GPU, linux.
 
@@ -61,7 +61,7 @@ TEST_F(CompareOutput, KeepsALongNameWholeOnANarrowTerminal) {
   Result before = with_costs({{0, 0.05}}), after = with_costs({{0, 0.1}});
   before.costs[0].name = after.costs[0].name = "pointer-attributes-registered";
   EXPECT_THAT(run_compare({save("a.json", before), save("b.json", after)}, "80").output,
-              testing::ContainsRegex("pointer-attributes-registered .* slower\n +by under 0.3 µs"));
+              testing::ContainsRegex("pointer-attributes-registered .* slower"));
 }
 
 TEST_F(CompareOutput, TellsFilesOfOneNameApartByTheirFolders) {
@@ -80,10 +80,10 @@ TEST_F(CompareOutput, GivesProgramsTheFigures) {
   EXPECT_EQ(rows[0],
             "result,file,label,host_name,experiment,verdict,ratio,ratio_low,ratio_high,control_us,"
             "provoked_us,rounds,misordered_rounds,onset_parameter,onset,change,detail,group,"
-            "gpu_name,driver_version,driver_model");
+            "gpu_name,driver_version,driver_model,status,warnings");
   EXPECT_THAT(rows[2], testing::EndsWith(",b,,first/claim,present,30.0,30.0,30.0,30.0,900.0,12,,"
                                          "streams,4,worse,provoked 300 µs → 900 µs,A,"
-                                         "Synthetic GPU,580.1,linux"));
+                                         "Synthetic GPU,580.1,linux,failed,"));
 }
 
 TEST_F(CompareOutput, KeepsLabelsAsText) {

@@ -5,6 +5,8 @@
 #include <random>
 
 #include "common/text_file.h"
+#include "compare/comparison.h"
+#include "report/row_text.h"
 #include "results/result_file.h"
 #include "results/verdict.h"
 #include "tests/support/support.h"
@@ -71,7 +73,8 @@ inline Result with_costs(const std::map<int, double>& factors = {}, double all =
     result.costs.push_back({.case_name = "calls",
                             .name = std::to_string(i),
                             .call = "cudaCall",
-                            .samples = samples_near(us)});
+                            .samples = samples_near(us),
+                            .group = "group " + std::to_string(i / 3)});
   }
   return result;
 }
@@ -81,6 +84,42 @@ inline Json place(const std::string& host, int gpu) {
           {"device_index", gpu},
           {"pci_bus_id", "0000:1" + std::to_string(gpu) + ":00.0"}};
 }
+
+// Gives every case of the result the same figures of the host.
+inline Result on_host(Result result, double copy_us = 400, double wake_up_us = 20) {
+  for (Case& anomaly : result.cases)
+    anomaly.host = {samples_near(copy_us), samples_near(wake_up_us), samples_near(80)};
+  return result;
+}
+
+// The rows, with the two results that they point into.
+struct Compared {
+  Compared(const Result& old_result, const Result& new_result, const compare::Policy& policy = {})
+      : before(compare::to_compared(old_result)),
+        after(compare::to_compared(new_result)),
+        rows(compare_results(before, after, policy)) {}
+  Compared(const Experiment& old_one, const Experiment& new_one)
+      : Compared(result_of({old_one}), result_of({new_one})) {}
+  Compared(const Compared&) = delete;
+  Compared& operator=(const Compared&) = delete;
+
+  [[nodiscard]] const compare::Row& row(const std::string& name = "first/claim") const {
+    if (const compare::Row* found = compare::find_named(rows, name)) return *found;
+    throw std::runtime_error("there is no row " + name);
+  }
+
+  // The row's status, its change, and the figure that decided them: "failed: worse time".
+  [[nodiscard]] std::string finding(const std::string& name = "first/claim") const {
+    const compare::Finding& leading = row(name).leading();
+    const std::string status = name_of(leading.status);
+    if (leading.status == compare::Status::cleared && leading.change == compare::Change::same)
+      return status;
+    return status + ": " + name_of(leading.change) + ' ' + name_of(leading.figure);
+  }
+
+  const compare::ComparedResult before, after;
+  const std::vector<compare::Row> rows;
+};
 
 class WithFiles : public testing::Test {
  protected:

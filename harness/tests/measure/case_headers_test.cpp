@@ -1,4 +1,5 @@
 // The parts of the cases' headers that need no GPU.
+#include "case/cost.h"
 #include "case/cupti_refusals.h"
 #include "case/step_log.h"
 #include "tests/support/support.h"
@@ -14,6 +15,27 @@ quirk::StepLog steps_ending_at(const std::vector<int>& times_us) {
   quirk::StepLog log(at(0));
   for (const int us : times_us) log.note_end_of_step(at(us));
   return log;
+}
+
+TEST(CostSample, KeepsTheSlowCallsOutOfTheTypicalTimeOnly) {
+  quirk::Repetitions timed;
+  for (int call = 1; call <= 400; ++call) timed.add(call % 100 == 0 ? 1004 : 4, "");
+  const quirk::CostSample rare = quirk::sample_of(timed);
+  EXPECT_EQ(rare.typical, 4);
+  EXPECT_EQ(rare.mean, 14);
+  EXPECT_EQ(rare.p99, 4);
+  for (std::size_t call = 0; call < 400; call += 20) timed.us[call] = 2000;
+  EXPECT_EQ(quirk::sample_of(timed).p99, 2000);
+}
+
+TEST(CostSample, TheTypicalTimeIsOfTheFirstCallsAndAP99NeedsAHundred) {
+  quirk::Repetitions timed;
+  timed.us = {900, 300, 300, 300, 500, 500, 500, 500, 500};
+  timed.for_typical_time = 4;
+  const quirk::CostSample sample = quirk::sample_of(timed);
+  EXPECT_EQ(sample.typical, 300);
+  EXPECT_EQ(sample.mean, 425);
+  EXPECT_EQ(sample.p99, std::nullopt);
 }
 
 TEST(StepLog, AStepThatEndsBesideTheVictimIsProgress) {

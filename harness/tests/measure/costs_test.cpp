@@ -64,7 +64,7 @@ TEST_F(Costs, ABusyGpuIsReported) {
 
 TEST_F(Costs, VersusWritesTwoPairedResultsAndFailsOnTheSlowerSide) {
   run({"fake-costs/call", "fake-planted", "--quick", "--versus", "FAKE_SLOWER=1"}, 3);
-  EXPECT_THAT(output, testing::ContainsRegex("fake-costs/call .* FAILS, slower"));
+  EXPECT_THAT(output, testing::ContainsRegex("fake-costs/call .* slower"));
   const Result versus = read_result(path_from_utf8(path("out/result-versus.json")));
   EXPECT_THAT(cost("call").samples, Each(DoubleNear(2, 0.1)));
   EXPECT_THAT(versus.costs.at(0).samples, Each(DoubleNear(4, 0.1)));

@@ -40,6 +40,20 @@ struct PlantedSweep {
   }
 };
 
+TEST(Sweep, KeepsTheRequestedBlockerWhenItMovesTheMeasurement) {
+  Experiment declared = blank_experiment();
+  declared.swept_parameter = "n";
+  declared.parameters = {{"n", 1}, {"kernel_us", 1000}};
+  Simulation simulation([](const Experiment& experiment, Turn turn) {
+    if (experiment.parameters.at("kernel_us") < 4000)
+      throw ArmFailure(ArmFailure::Kind::only_void, "too late", "stalled");
+    return turn.arm > 0 && experiment.parameters.at("n") >= 3 ? 100 : 10;
+  });
+  const Experiment measured = simulation.measure(declared, {}, {1, 2, 3, 4});
+  EXPECT_GE(measured.parameters.at("n"), 3);
+  EXPECT_THAT(measured.requested_parameters, ElementsAre(testing::Pair("kernel_us", 1000)));
+}
+
 TEST(Sweep, FindsEveryOnsetFromAnyDefaultAndConfirmsBothSides) {
   for (const int usual : {1, 9, 24}) {
     for (int onset = 1; onset <= 24; ++onset) {

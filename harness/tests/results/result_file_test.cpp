@@ -143,6 +143,32 @@ void expect_verdict_follows_from_samples(const Experiment& experiment) {
   EXPECT_EQ(again.verdict, experiment.verdict) << experiment.name;
 }
 
+TEST_F(ResultFile, KeepsRepeatsAndRefusesOnesThatClaimMoreSamplesThanThereAre) {
+  Result result = result_from_json(document);
+  Experiment& first = result.cases[0].experiments[0];
+  Experiment repeat = first;
+  repeat.arms[1].samples = {7, 8, 9};
+  first.repeats = {first, repeat};
+  document = parse_json(result_text(result));
+  EXPECT_THAT(result_from_json(document).cases[0].experiments[0].repeats.at(1).arms[1].samples,
+              testing::ElementsAre(7, 8, 9));
+  EXPECT_EQ(differences(document, result_from_json(document)), "[]");
+  EXPECT_THAT(reading_with("/cases/0/experiments/0/repeats/1/arms/1/rounds", 4),
+              RefusesInput("repeats[1].arms[1].rounds should be at most"));
+}
+
+TEST_F(ResultFile, AnAbsentVerdictWhoseSamplesStallIsReadAsInconclusive) {
+  Json& experiment = document["cases"][0]["experiments"][0];
+  std::vector<double> provoked(200, 90);
+  std::fill_n(provoked.begin(), 40, 10000);
+  experiment["verdict"] = "absent";
+  experiment["arms"][0]["samples"] = std::vector(200, 90);
+  experiment["arms"][1]["samples"] = provoked;
+  const Experiment read = result_from_json(document).cases[0].experiments[0];
+  EXPECT_EQ(read.verdict, Verdict::inconclusive);
+  EXPECT_THAT(read.reason, testing::HasSubstr("stalls in 40 of 200 rounds"));
+}
+
 class RecordedResults : public testing::TestWithParam<const char*> {};
 INSTANTIATE_TEST_SUITE_P(Real, RecordedResults,
                          testing::Values("results", "harness/tests/released"));

@@ -199,6 +199,29 @@ void with_needs(Case& anomaly) {
   against_calm(anomaly, "sleep", takes(100)).needs_sleep_resolution(0);
 }
 
+// Whether this process is among the first FAKE_SLOW_PROCESSES that ask.
+bool is_a_slow_process() {
+  static const bool is_slow = [] {
+    const int slow_ones = std::stoi('0' + variable("FAKE_SLOW_PROCESSES"));
+    for (int i = 0; i < slow_ones; ++i) {
+      const std::filesystem::path folder = variable("FAKE_FOLDER");
+      if (create_directory(folder / ("slow-" + std::to_string(i)))) return true;
+    }
+    return false;
+  }();
+  return is_slow;
+}
+
+void moody(Case& anomaly) {
+  against_calm(anomaly, "steady", [] { return near(is_a_slow_process() ? 190 : 100); });
+  against_calm(anomaly, "varies", takes(100)).varies_between_processes();
+  against_calm(anomaly, "stalls", [] {
+    static int round = 0;
+    return near(++round % 5 == 0 ? 5000 : 10);
+  });
+  against_calm(anomaly, "never-stalls", takes(10));
+}
+
 // FAKE_SLOWER, or a driver in a folder named "slower", doubles the first of these.
 void costs(Case& anomaly) {
   COST(anomaly, "call", "fakeCall",
@@ -231,7 +254,7 @@ void declare(Case& anomaly) {
       {"fake-gated", gated},     {"fake-hang", hang},           {"fake-misdeclared", misdeclared},
       {"fake-mps", mps},         {"fake-needs", with_needs},    {"fake-order", order},
       {"fake-planted", planted}, {"fake-processes", processes}, {"fake-slow", slow},
-      {"fake-sweep", sweep},     {"fake-unable", unable},
+      {"fake-sweep", sweep},     {"fake-moody", moody},         {"fake-unable", unable},
   };
   anomaly.summary = "Invented figures, for testing the runner";
   anomaly.cause = "It was planted.";

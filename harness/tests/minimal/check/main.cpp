@@ -38,7 +38,9 @@ bool run_trial(const Trial& trial, const std::filesystem::path& program) {
 ExitCode check(const std::vector<std::string>& arguments) {
   const bool everything = arguments.size() == 5 && arguments[4] == "--everything";
   if (arguments.size() != 4 && !everything) throw InputError(kUsage);
-  const std::filesystem::path result_path = path_from_utf8(arguments[0]);
+  const std::filesystem::path result_path =
+      path_from_utf8(os::variable("CUQUIRKS_CTEST_FOLDER").value_or("")) /
+      path_from_utf8(arguments[0]);
   if (!std::filesystem::exists(result_path)) {
     fmt::print("skipped: the harness wrote no result at {}\n", arguments[0]);
     return ExitCode::no_gpu;

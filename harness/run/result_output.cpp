@@ -1,19 +1,19 @@
-#include "cli/result_output.h"
+#include "run/result_output.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "cli/baseline_files.h"
-#include "cli/out_path.h"
 #include "common/errors.h"
 #include "common/format.h"
 #include "common/text_file.h"
 #include "os/files.h"
 #include "os/output.h"
 #include "results/result_file.h"
+#include "run/baseline_files.h"
+#include "run/out_path.h"
 
-namespace cuquirks::cli {
+namespace cuquirks::run {
 namespace {
 
 void move_result(const std::filesystem::path& from, const std::filesystem::path& to) try {
@@ -90,4 +90,4 @@ void ResultOutput::admit_to_baseline(const std::string& why_not) const {
   fmt::print("It passed, so the result joins the baseline as {}\n", printable(to_utf8(joined)));
 }
 
-}  // namespace cuquirks::cli
+}  // namespace cuquirks::run

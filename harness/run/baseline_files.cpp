@@ -1,4 +1,4 @@
-#include "cli/baseline_files.h"
+#include "run/baseline_files.h"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 #include "common/format.h"
 #include "common/text_file.h"
 
-namespace cuquirks::cli {
+namespace cuquirks::run {
 namespace {
 
 namespace fs = std::filesystem;
@@ -80,4 +80,4 @@ void keep_sides_apart(const std::vector<std::string>& baseline_paths,
   }
 }
 
-}  // namespace cuquirks::cli
+}  // namespace cuquirks::run

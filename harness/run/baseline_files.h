@@ -7,7 +7,7 @@
 
 #include "compare/reading.h"
 
-namespace cuquirks::cli {
+namespace cuquirks::run {
 
 // Names what it skips on standard error.
 compare::ResultsRead read_for_comparison(const std::vector<std::string>& paths);
@@ -25,4 +25,4 @@ void keep_sides_apart(const std::vector<std::string>& baseline_paths,
                       const std::vector<std::string>& new_paths,
                       std::vector<compare::ComparedResult>& results);
 
-}  // namespace cuquirks::cli
+}  // namespace cuquirks::run

@@ -1,4 +1,4 @@
-#include "cli/out_path.h"
+#include "run/out_path.h"
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@
 #include "os/files.h"
 #include "results/result_file.h"
 
-namespace cuquirks::cli {
+namespace cuquirks::run {
 namespace {
 
 std::string as_file_name(std::string text) {
@@ -45,4 +45,4 @@ std::filesystem::path choose_result_path(const std::filesystem::path& out,
                            format_date("%Y%m%d-%H%M%S"), os::unique_token().substr(0, 8));
 }
 
-}  // namespace cuquirks::cli
+}  // namespace cuquirks::run

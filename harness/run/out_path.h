@@ -7,7 +7,7 @@
 
 #include "os/output.h"
 
-namespace cuquirks::cli {
+namespace cuquirks::run {
 
 // `out` is a file if it ends in .json, and then gets "-gpuN" if `device` is given. Otherwise it is
 // a folder, and the file has a name that no other run or machine will choose.
@@ -16,4 +16,4 @@ std::filesystem::path choose_result_path(const std::filesystem::path& out,
 
 extern const os::FileKind kResultFile;
 
-}  // namespace cuquirks::cli
+}  // namespace cuquirks::run

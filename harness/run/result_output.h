@@ -8,7 +8,7 @@
 
 #include "results/result.h"
 
-namespace cuquirks::cli {
+namespace cuquirks::run {
 
 class ResultOutput {
  public:
@@ -30,4 +30,4 @@ class ResultOutput {
   std::filesystem::path wanted_, finished_, saved_;
 };
 
-}  // namespace cuquirks::cli
+}  // namespace cuquirks::run

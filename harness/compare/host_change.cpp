@@ -1,0 +1,64 @@
+#include "compare/host_change.h"
+
+#include <algorithm>
+
+#include "compare/policy.h"
+
+namespace cuquirks::compare {
+namespace {
+
+HostSamples of_all_cases(const ComparedResult& result) {
+  HostSamples all;
+  for (const auto& [name, samples] : result.host_by_case) append(all, samples);
+  return all;
+}
+
+double sure_growth(const std::optional<Finding>& finding) {
+  return finding && finding->change == Change::worse ? finding->ratio.median : 1;
+}
+
+}  // namespace
+
+HostChange::HostChange(const ComparedResult& before, const ComparedResult& after)
+    : baseline_(of_all_cases(before)), whole_run_(against_baseline(of_all_cases(after))) {
+  for (const auto& [name, samples] : after.host_by_case) by_case_[name] = against_baseline(samples);
+}
+
+// The host is blamed only where it surely changed, so a best estimate is not enough here.
+HostChange::Findings HostChange::against_baseline(const HostSamples& now) const {
+  Findings findings;
+  for (std::size_t i = 0; i < now.size(); ++i) {
+    if (baseline_.at(i).empty() || now.at(i).empty()) continue;
+    Finding finding = judged({.figure = Figure::host,
+                              .before = trimmed_mean(baseline_.at(i)),
+                              .after = trimmed_mean(now.at(i)),
+                              .ratio = mean_ratio(baseline_.at(i), now.at(i)),
+                              .margin = kCostMargin,
+                              .host_figure = static_cast<HostFigure>(i)});
+    if (!finding.is_sure()) finding.change = Change::same;
+    finding.status = finding.is_sure() ? Status::undecided : Status::cleared;
+    findings.at(i) = finding;
+  }
+  return findings;
+}
+
+std::optional<Row> HostChange::row() const {
+  Row row{Subject::fact, "host"};
+  for (const std::optional<Finding>& finding : whole_run_) {
+    if (finding) row.findings.push_back(*finding);
+  }
+  return row.findings.empty() ? std::nullopt : std::optional(row);
+}
+
+double HostChange::explains(const std::string& name, bool wakes_threads) const {
+  const auto of_case = by_case_.find(split_selection(name).first);
+  double factor = 1;
+  for (std::size_t i = 0; i < whole_run_.size(); ++i) {
+    if (static_cast<HostFigure>(i) == HostFigure::wake_up && !wakes_threads) continue;
+    factor *= std::max(sure_growth(whole_run_.at(i)),
+                       of_case != by_case_.end() ? sure_growth(of_case->second.at(i)) : 1);
+  }
+  return factor;
+}
+
+}  // namespace cuquirks::compare

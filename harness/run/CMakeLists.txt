@@ -1,0 +1,1 @@
+cuquirks_add_module(LINK cuquirks_report cuquirks_measure)

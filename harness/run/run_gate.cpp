@@ -1,0 +1,162 @@
+#include "run/run_gate.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/format.h"
+#include "compare/machine_facts.h"
+#include "compare/pairing.h"
+#include "compare/result_names.h"
+#include "os/system.h"
+#include "report/reports.h"
+#include "run/baseline_files.h"
+#include "run/in_doubt.h"
+
+namespace cuquirks::run {
+namespace {
+
+using namespace compare;
+
+std::vector<ComparedResult> named_for_comparison(const std::vector<Result>& results) {
+  std::vector<ComparedResult> compared(results.size());
+  std::transform(results.begin(), results.end(), compared.begin(), to_compared);
+  give_names(compared);
+  return compared;
+}
+
+bool compared_all_it_could(const GatedGpu& gpu) {
+  const auto is_compared = [](const Row& row) {
+    return row.subject != Subject::fact && row.change() != Change::not_comparable;
+  };
+  const auto was_disturbed = [](const Row& row) { return row.leading().gap == Gap::disturbed; };
+  return std::ranges::any_of(gpu.rows, is_compared) &&
+         std::ranges::none_of(gpu.rows, was_disturbed);
+}
+
+std::string why_unfit_as_baseline(const Gate& gate, const std::vector<Result>& results) {
+  for (const GatedGpu& gpu : gate.gpus) {
+    if (outcome_of(gpu.rows) == GateOutcome::waived) return "it has waived failures";
+    if (gpu.has_both() && results[0].fact("host_name").empty() &&
+        gpu.before->facts != gpu.after->facts) {
+      return "its driver or settings differ from the baseline's, and without --host-name it could "
+             "be of another node";
+    }
+  }
+  return "";
+}
+
+// CLI11 can read variables itself, but on Windows not as UTF-8.
+std::string variable(const char* name) { return os::variable(name).value_or(""); }
+
+}  // namespace
+
+RunGate::RunGate(GateSettings settings, bool is_versus)
+    : settings_(std::move(settings)), is_versus_(is_versus) {
+  std::vector<std::string>& baselines = settings_.baselines;
+  Policy& policy = settings_.policy;
+  if (is_versus && !baselines.empty()) {
+    throw InputError(
+        "a --versus run takes no --baseline: the side without the change is its baseline");
+  }
+  if (!is_versus && baselines.empty() && !variable("CUQUIRKS_BASELINE").empty())
+    baselines = {variable("CUQUIRKS_BASELINE")};
+  if (policy.expected_driver.empty() && !variable("CUQUIRKS_EXPECT_DRIVER").empty())
+    settings_.expect_driver(variable("CUQUIRKS_EXPECT_DRIVER"), "CUQUIRKS_EXPECT_DRIVER");
+  settings_.check_junit_path();
+  if (!is_versus && baselines.empty()) {
+    if (!policy.waivers.empty()) throw InputError("--waive needs --baseline");
+    if (settings_.margin_given) throw InputError("--margin needs --baseline or --versus");
+    return;
+  }
+  if (policy.waivers.empty()) policy.waivers = split(variable("CUQUIRKS_WAIVE"), ',');
+  if (!settings_.margin_given && !variable("CUQUIRKS_MARGIN").empty())
+    settings_.set_margin(variable("CUQUIRKS_MARGIN"), "CUQUIRKS_MARGIN");
+  if (!is_versus) read_baseline_of_this_node();
+}
+
+// A baseline of one GPU serves any node.
+void RunGate::read_baseline_of_this_node() {
+  ResultsRead read = read_baselines(settings_.baselines);
+  baseline_ = as_baseline(std::move(read.results));
+  unreadable_ = std::move(read.unreadable);
+  if (baseline_.size() == 1) return;
+  std::erase_if(baseline_, [here = os::host_name()](const ComparedResult& result) {
+    return !result.host.empty() && result.host != here;
+  });
+  if (baseline_.empty()) {
+    throw InputError(fmt::format("{}: holds no result of this node, {}. Name one of its files.",
+                                 join(settings_.baselines, ", "), os::host_name()));
+  }
+}
+
+bool RunGate::baseline_names_hosts() const {
+  return !baseline_.empty() && !baseline_.back().host.empty();
+}
+
+bool RunGate::baseline_has_model(const std::string& gpu_name) const {
+  return std::ranges::any_of(baseline_, [&](const ComparedResult& result) {
+    return fact_value(result, "gpu_name") == gpu_name;
+  });
+}
+
+// The file need not hold the name for the run to know its node.
+std::vector<ComparedResult> RunGate::as_of_this_node(const std::vector<Result>& results) const {
+  std::vector<ComparedResult> compared = named_for_comparison(results);
+  if (!baseline_names_hosts()) return compared;
+  for (ComparedResult& result : compared) result.host = os::host_name();
+  give_names(compared);
+  return compared;
+}
+
+std::vector<std::string> RunGate::in_doubt(const std::vector<Result>& sides,
+                                           std::size_t repeats) const {
+  if (!is_active()) return {};
+  const std::vector<ComparedResult> result = as_of_this_node({sides.back()});
+  const std::vector<ComparedResult> installed =
+      is_versus_ ? named_for_comparison({sides[0]}) : std::vector<ComparedResult>();
+  const std::vector<ComparedResult>& baseline = is_versus_ ? installed : baseline_;
+  if (find_partners(baseline, result)[0] == nullptr) return {};
+  const Gate gate(baseline, result, settings_.policy, Expected::only_those_measured);
+  return names_in_doubt(gate.gpus[0].rows, repeats);
+}
+
+void RunGate::take_as_baseline(const std::vector<Result>& installed) {
+  baseline_ = named_for_comparison(installed);
+}
+
+void RunGate::keep_report_apart_from(const std::filesystem::path& result_file) const {
+  if (!settings_.junit || closeness({*settings_.junit}, result_file) == 0) return;
+  throw InputError(fmt::format("--junit {} is where the result goes", *settings_.junit));
+}
+
+void RunGate::refuse_to_skip(const NoGpuError& cause) const {
+  if (is_versus_)
+    throw std::runtime_error(std::string(cause.what()) + ", so there is nothing to compare");
+  if (baseline_.empty()) return;
+  throw std::runtime_error(fmt::format("{}, so it cannot pass the gate against {}", cause.what(),
+                                       join(settings_.baselines, ", ")));
+}
+
+ExitCode RunGate::check(const std::vector<Result>& results,
+                        const std::vector<std::string>& selection, Expected expected) {
+  const std::vector<ComparedResult> compared = as_of_this_node(results);
+  if (baseline_.empty()) {
+    settings_.write_junit(PeerComparison(compared));
+    return settings_.check_drivers(compared);
+  }
+  Policy policy = settings_.policy;
+  policy.selection = selection;
+  const Gate gate(baseline_, compared, policy, expected, unreadable_);
+  fmt::print("\n{}", report::comparison_report(gate, report::Length::brief).text(os::terminal()));
+  settings_.write_junit(gate);
+  // Otherwise a GPU that was busy throughout would clear any driver.
+  if (is_versus_ && gate.passed() && !std::ranges::all_of(gate.gpus, compared_all_it_could)) {
+    throw std::runtime_error(
+        "the baseline's side was disturbed or measured nothing, so this run clears nothing");
+  }
+  why_no_baseline_ = why_unfit_as_baseline(gate, results);
+  return gate.passed() ? ExitCode::done : ExitCode::regression;
+}
+
+}  // namespace cuquirks::run
