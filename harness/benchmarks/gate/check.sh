@@ -1,26 +1,36 @@
 #!/usr/bin/env bash
 # Measures how well the gate tells a regression from noise, on a Linux machine with a GPU.
 #
-#   check.sh CUQUIRKS FOLDER STEP [TRIES]
+#   check.sh CUQUIRKS FOLDER STEP [ARGUMENT...]
 #
-#   copy     a driver against a copy of itself, which should never fail
-#   planted  separate runs against five drivers that each have one call 1.5 times as slow
-#   small    --versus-driver against a driver whose launches are 10% slower
+#   same TRIES      whole runs against a baseline of the same machine, which should pass
+#   busy TRIES      the same beside 8 processes that copy host memory, which should blame the host
+#   copy TRIES      api-costs with a driver against a copy of itself, which should pass
+#   planted         api-costs with three delays planted in the real driver, which should fail
+#   driver DIR...   api-costs with each of these user-mode drivers
 #
-# Results and reports go to FOLDER. `planted` and `small` take their baseline from FOLDER/base.json,
-# and measure it if it is missing.
+# The last two compare both by separate runs and by --versus-driver. Results and reports go to
+# FOLDER. Separate runs take their baseline from FOLDER/base.json, and measure it if it is missing.
 set -euo pipefail
-cuquirks=$1 folder=$2 step=$3 tries=${4-10}
+cuquirks=$1 folder=$2 step=$3
+shift 3
 mkdir -p "$folder"
 drivers=$(mktemp -d)
-trap 'rm -rf "$drivers"' EXIT
+trap 'rm -rf "$drivers"; jobs -p | xargs -r kill' EXIT
 real=$(realpath "$(LD_DEBUG=libs "$cuquirks" info 2>&1 | sed -n 's/.*calling init: \(.*libcuda\.so.*\)/\1/p')")
 
-# measure NAME ARGUMENT...: prints the exit code.
+# measure NAME ARGUMENT...: prints the exit code, the time taken and the gate's answer.
 measure() {
-  local status=0
-  COLUMNS=160 "$cuquirks" run --out "$folder/$1.json" "${@:2}" &>"$folder/$1.txt" || status=$?
-  echo "$status"
+  local status=0 start=$SECONDS
+  COLUMNS=400 "$cuquirks" run --out "$folder/$1.json" "${@:2}" &>"$folder/$1.txt" || status=$?
+  echo "$1: exit $status after $((SECONDS - start)) s"
+  sed -n '/^What did not pass/,/^The gate/p;/^The gate passes/p' "$folder/$1.txt" | sed '/^$/d;/^What/d'
+}
+
+# both_ways NAME DRIVER_FOLDER
+both_ways() {
+  LD_LIBRARY_PATH=$2:${LD_LIBRARY_PATH-} measure "$1" api-costs --baseline "$folder/base.json"
+  measure "$1-turns" api-costs --versus-driver "$2"
 }
 
 # The stub only gives the link a name for the real driver that differs from the wrapper's own.
@@ -29,43 +39,32 @@ prepare_slow_driver() {
   g++ -std=c++17 -O2 -shared -fPIC "$(dirname "${BASH_SOURCE[0]}")/slow_driver.cpp" \
     -o "$drivers/libcuda.so.1" -L"$drivers" -Wl,--no-as-needed,-rpath,"$drivers" -lcuda-real -ldl
   ln -sf "$real" "$drivers/libcuda-real.so"
-  [[ -e $folder/base.json ]] || measure base api-costs >/dev/null
 }
 
-# share_of COST FRACTION: that part of the baseline's time, in nanoseconds.
-share_of() {
-  "$cuquirks" compare --csv "$folder/base.json" | awk -F, -v cost="api-costs/$1" -v share="$2" '
-    NR == 1 { for (i = 1; i <= NF; i++) if ($i == "cost_us") from_end = NF - i }
-    $5 == cost { printf "%d", $(NF - from_end) * share * 1000 }'
-}
-
-row_of() { grep -E "^api-costs/$1 " "$folder/$2.txt" | tr -s ' ' || echo "api-costs/$1 not listed"; }
+[[ $step == copy || -e $folder/base.json ]] || measure base
 
 case $step in
+  same | busy)
+    if [[ $step == busy ]]; then
+      for _ in {1..8}; do
+        timeout 3600 python3 -c $'a, b = bytearray(256 << 20), bytearray(256 << 20)\nwhile True: a[:] = b' &
+      done
+    fi
+    for ((try = 1; try <= $1; try++)); do measure "$step-$try" --baseline "$folder/base.json"; done
+    ;;
   copy)
     cp "$real" "$drivers/libcuda.so.1"
-    for ((try = 1; try <= tries; try++)); do
-      echo "copy $try: exit $(measure "copy-$try" api-costs --versus-driver "$drivers")"
-    done
+    for ((try = 1; try <= $1; try++)); do measure "copy-$try" api-costs --versus-driver "$drivers"; done
     ;;
   planted)
     prepare_slow_driver
-    for pair in cuLaunchKernel:launch cuEventRecord:event-record cuMemcpyHtoDAsync:h2d-async \
-      cuGraphLaunch:graph-launch cuMemGetInfo:memory-info; do
-      cost=${pair#*:} added=$(share_of "${pair#*:}" 0.5)
-      status=$(SLOW_CALL=${pair%:*} SLOW_NS=$added LD_LIBRARY_PATH=$drivers:${LD_LIBRARY_PATH-} \
-        measure "planted-$cost" api-costs --baseline "$folder/base.json")
-      echo "${pair%:*} +$added ns: exit $status, $(row_of "$cost" "planted-$cost")"
-    done
+    SLOW_CALLS="cuLaunchKernel " SLOW_EVERY=100 SLOW_NS=1000000 both_ways launches "$drivers"
+    SLOW_CALLS="cuMemcpyHtoD " SLOW_EVERY=20 SLOW_NS=2000000 both_ways copies "$drivers"
+    SLOW_CALLS="cuPointerGetAttribute cuPointerGetAttributes " SLOW_NS=150 both_ways queries "$drivers"
     ;;
-  small)
-    prepare_slow_driver
-    added=$(share_of launch 0.1)
-    for ((try = 1; try <= tries; try++)); do
-      status=$(SLOW_CALL=cuLaunchKernel SLOW_NS=$added \
-        measure "small-$try" api-costs/launch --versus-driver "$drivers")
-      echo "cuLaunchKernel +$added ns, try $try: exit $status, $(row_of launch "small-$try")"
-    done
+  driver)
+    count=0
+    for driver in "$@"; do both_ways "driver-$((++count))" "$driver"; done
     ;;
-  *) echo "$step is none of: copy, planted, small" >&2 && exit 2 ;;
+  *) echo "$step is none of: same, busy, copy, planted, driver" >&2 && exit 2 ;;
 esac

@@ -174,8 +174,9 @@ TEST(Disturbance, ThatPassesCostsOnlyTheSamplesThatItTouched) {
   bool busy = false;
   int samples = 0;
   Simulation simulation([&](const Experiment& experiment, Turn turn) {
-    busy = ++samples <= 20;
-    return busy ? 500 : tenfold(experiment, turn);
+    const bool is_touched = ++samples <= 20;
+    busy = busy || is_touched;
+    return is_touched ? 500 : tenfold(experiment, turn);
   });
   simulation.disturbed_by = [&] { return std::exchange(busy, false) ? "the GPU is busy" : ""; };
   const Experiment measured = simulation.measure(blank_experiment());
