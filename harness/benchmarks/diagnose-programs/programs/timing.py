@@ -1,8 +1,8 @@
 """Runs and times one of the programs in this folder: `PROGRAM.py slow|mended [--profile FILE]`.
 
 A program is a function that takes `mended`, sets itself up, and returns a function that runs a
-number of steps. The timed steps lie in a range named "steps", except in JAX, which has no NVTX
-functions. The result is a line of JSON.
+number of steps. The timed steps lie in a range named "steps", except in JAX and Numba, which have
+no NVTX functions. The result is a line of JSON.
 """
 
 import argparse
@@ -36,6 +36,15 @@ class CuPy:
 
         self.synchronize = cupy.cuda.runtime.deviceSynchronize
         self.push, self.pop = nvtx.RangePush, nvtx.RangePop
+        self.synchronize()
+
+
+class Numba:
+    def __init__(self) -> None:
+        from numba import cuda
+
+        self.synchronize = cuda.synchronize
+        self.push = self.pop = lambda *_: None
         self.synchronize()
 
 
