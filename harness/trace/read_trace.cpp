@@ -44,6 +44,17 @@ Timeline read_by_content(const std::filesystem::path& path) {
   return read_text_trace(input);
 }
 
+std::string no_activity_text(const Timeline& timeline) {
+  std::string text = "has no CUDA activity: no kernel, copy or API call.\n";
+  for (const std::string& warning : timeline.warnings) {
+    text += fmt::format("The profiler warned: \"{}\"\n", warning);
+  }
+  return text + fmt::format("Capture it again with {}, or with `cuquirks record -- COMMAND`",
+                            timeline.of_pytorch_profiler
+                                ? "ProfilerActivity.CUDA among the profiler's activities"
+                                : "`nsys profile --trace=cuda,nvtx COMMAND`");
+}
+
 }  // namespace
 
 Timeline read_text_trace(Input& input) {
@@ -63,7 +74,7 @@ Timeline read_trace(const std::filesystem::path& path) {
     if (std::none_of(timeline.events.begin(), timeline.events.end(), [](const Event& event) {
           return event.on_gpu() || event.kind == Kind::call;
         })) {
-      throw InputError("has no CUDA activity: no kernel, copy or API call");
+      throw InputError(no_activity_text(timeline));
     }
     return timeline;
   } catch (const NeedsExport& error) {

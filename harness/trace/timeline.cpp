@@ -63,7 +63,8 @@ std::size_t Timeline::count(Kind kind) const {
 }
 
 Timeline Timeline::without_events() const {
-  return {source, {}, {}, devices, streams, coverage, dropped_records, of_pytorch_profiler};
+  return {source, {},     {},      devices, streams, coverage, dropped_records, of_pytorch_profiler,
+          on_wsl, origin, warnings};
 }
 
 Timeline Timeline::between(Nanoseconds from, Nanoseconds until) const {

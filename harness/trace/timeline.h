@@ -139,6 +139,9 @@ struct Timeline {
   Coverage coverage;
   std::uint64_t dropped_records = 0;
   bool of_pytorch_profiler = false;
+  bool on_wsl = false;                // Linux under Windows, as far as the source says
+  Nanoseconds origin = 0;             // the time that a viewer of the trace shows as zero
+  std::vector<std::string> warnings;  // the profiler's own, about the capture
 
   Event& add(Event event, std::string_view name = {});
   [[nodiscard]] const std::string& name(const Event& event) const { return names[event.name]; }

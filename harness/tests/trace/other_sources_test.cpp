@@ -17,6 +17,14 @@ TEST(RewrittenRecording, IsTheSameInAnyOrderOfKeys) {
   EXPECT_EQ(trace::to_chrome_json(sorted), written);
 }
 
+TEST(TraceOfPyTorch, CountsFromItsFirstEventOfAnyCategory) {
+  const trace::Timeline timeline = read_text(
+      R"([{"ph": "X", "cat": "kernel", "name": "k", "ts": 1700000000000500, "dur": 1},
+          {"ph": "X", "cat": "Trace", "name": "Profiler", "ts": 1700000000000100, "dur": 900}])");
+  EXPECT_EQ(timeline.origin, 1'700'000'000'000'100'000);
+  EXPECT_EQ(read_text(trace::to_chrome_json(parked_download().timeline)).origin, 0);
+}
+
 TEST(TraceOfTensorFlow, IsNamed) {
   expect_refusal(
       R"({"traceEvents": [{"args": {"name": "/device:GPU:0"}, "name": "process_name", "ph": "M"}]})",

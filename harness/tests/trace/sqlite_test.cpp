@@ -1,5 +1,6 @@
 #ifdef CUQUIRKS_HAS_SQLITE
 
+#include "diagnose/report.h"
 #include "diagnose/stall_window.h"
 #include "tests/diagnose/scene.h"
 #include "tests/trace/database_file.h"
@@ -34,6 +35,29 @@ const std::string kOneKernel = R"(
   INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (0, 5000, (100 << 24) + 100, 1, 1);
   CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL(start, end, deviceId, streamId, correlationId, globalPid);
   INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (1e6, 20e6, 0, 13, 1, 100 << 24);)";
+
+TEST(NsightExport, KeepsItsOwnClockAndSaysWhetherItIsOfWsl) {
+  const DatabaseFile database(kOneKernel + R"(
+    UPDATE CUPTI_ACTIVITY_KIND_RUNTIME SET start = start + 60e9, end = end + 60e9;
+    UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET start = start + 60e9, end = end + 60e9;
+    CREATE TABLE TARGET_INFO_SYSTEM_ENV(name, value);
+    INSERT INTO TARGET_INFO_SYSTEM_ENV VALUES ('SoftwareReleaseVersion', '6.6.0-microsoft-standard-WSL2');)");
+  const trace::Timeline timeline = trace::read_trace(database.path());
+  EXPECT_TRUE(timeline.on_wsl);
+  const Json report = diagnose::report_json(timeline, diagnose::diagnose(timeline));
+  EXPECT_EQ(report["idle"][0]["from_us"].get<double>(), 60'001'000);
+  EXPECT_FALSE(trace::read_trace(DatabaseFile(kOneKernel).path()).on_wsl);
+}
+
+TEST(NsightExport, WithoutCudaQuotesOnlyItsWarnings) {
+  const DatabaseFile database(R"(
+    CREATE TABLE StringIds(id, value);
+    CREATE TABLE DIAGNOSTIC_EVENT(severity, text);
+    INSERT INTO DIAGNOSTIC_EVENT VALUES (2, 'Not started.'), (1, 'Started.'), (2, 'Not started.');)");
+  EXPECT_THAT(
+      [&] { std::ignore = trace::read_trace(database.path()); },
+      RefusesInput("call.\nThe profiler warned: \"Not started.\"\nCapture it again with `nsys"));
+}
 
 TEST(NsightExport, HasMigrationsInNoStream) {
   const DatabaseFile database(kOneKernel + R"(

@@ -57,6 +57,8 @@ class ChromeReader {
           "program with `cuquirks record -- COMMAND` or with Nsight Systems");
     }
     if (!ours_) complete_kineto();
+    // Kineto counts from a distant epoch, so its viewers count from the file's first event.
+    if (!ours_ && first_shown_ != INT64_MAX) timeline_.origin = first_shown_;
     return std::move(timeline_);
   }
 
@@ -134,6 +136,9 @@ class ChromeReader {
       }
     });
     if (entry.phase == 'M') take_metadata(entry.event);
+    if (entry.start && (entry.phase == 'X' || entry.phase == 'i')) {
+      first_shown_ = std::min(first_shown_, *entry.start);
+    }
     if (entry.kind && (entry.phase == 'X' || entry.kind == Kind::sync)) keep(entry);
   }
 
@@ -299,6 +304,7 @@ class ChromeReader {
   std::string name_;
   std::set<std::pair<std::uint32_t, std::int32_t>> described_devices_;
   std::vector<std::pair<std::string, std::string>> metadata_;  // of the current entry
+  Nanoseconds first_shown_ = INT64_MAX;
   bool ours_ = false;
   bool of_tensorflow_ = false;
 };

@@ -59,6 +59,7 @@ class NsightReader {
     read_ranges_and_overhead();
     read_devices();
     read_streams();
+    read_circumstances();
     return std::move(timeline_);
   }
 
@@ -252,6 +253,25 @@ class NsightReader {
            row.next();) {
         Stream& stream = timeline_.streams.emplace_back(Stream{.type = StreamType::legacy});
         row.get(stream.process, stream.id);
+      }
+    }
+  }
+
+  void read_circumstances() {
+    for (Rows row = database_.select("TARGET_INFO_SYSTEM_ENV", {"value"}); row.next();) {
+      // The release of every WSL2 kernel has this in it.
+      timeline_.on_wsl |= contains(row.text(), "-microsoft-standard");
+    }
+    constexpr std::int64_t kWarning = 2, kError = 3;
+    constexpr std::size_t kMostWarnings = 5;
+    std::vector<std::string>& warnings = timeline_.warnings;
+    for (Rows row = database_.select("DIAGNOSTIC_EVENT", {"severity", "text"});
+         warnings.size() < kMostWarnings && row.next();) {
+      const std::int64_t severity = row.number();
+      if (severity != kWarning && severity != kError) continue;
+      std::string text = shorten(printable(row.text()), 300);
+      if (std::find(warnings.begin(), warnings.end(), text) == warnings.end()) {
+        warnings.push_back(std::move(text));
       }
     }
   }
