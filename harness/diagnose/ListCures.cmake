@@ -14,17 +14,21 @@ foreach(name IN LISTS names)
   # Semicolons and square brackets would split or join the items of a CMake list.
   string(REGEX REPLACE "[][;]" "," source "${source}")
   string(REGEX MATCHALL
-    "\\.cure\\(${space}${literal},(${space}${literal})+|\\.in\\(environment\\(${literal}|\\.(experiment|control|provoked)\\("
+    "\\.cure\\(${space}${literal},(${space}${literal})+|\\.in\\(environment\\(${literal}|\\.experiment\\(${space}(${literal})?|\\.(control|provoked)\\("
     declarations "${source}")
   set(cures "")
+  set(experiment "")
   set(in_cure FALSE)
   foreach(declaration IN LISTS declarations)
     if(declaration MATCHES "^\\.cure\\((.*)$")
-      string(APPEND cures "{${CMAKE_MATCH_1}},")
+      string(APPEND cures "{\"${experiment}\", ${CMAKE_MATCH_1}},")
       set(in_cure TRUE)
     elseif(in_cure AND declaration MATCHES "^\\.in\\(environment\\((.*)$")
       string(REGEX REPLACE "},$" " \" (\" ${CMAKE_MATCH_1} \")\"}," cures "${cures}")
     else()
+      if(declaration MATCHES "^\\.experiment\\(${space}\"?([^\"]*)")
+        set(experiment "${CMAKE_MATCH_1}")
+      endif()
       set(in_cure FALSE)
     endif()
   endforeach()

@@ -2,21 +2,34 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <set>
 
 namespace cuquirks::diagnose {
+namespace {
 
-std::vector<std::string> Remedy::texts() const {
-  std::vector<std::string> all;
-  if (has_case()) {
-    const std::vector<DeclaredCure>& declared = declared_cases().at(case_name);
-    for (const char* name : cures) {
-      const auto cure = std::find_if(declared.begin(), declared.end(),
-                                     [&](const DeclaredCure& each) { return each.name == name; });
-      if (cure != declared.end()) all.emplace_back(cure->description);
-    }
+// Empty if the case has no such cure, or several that differ.
+std::string_view description_of(const Remedy& remedy, std::string_view name) {
+  std::set<std::string_view> descriptions;
+  for (const DeclaredCure& cure : declared_cases().at(remedy.case_name)) {
+    if (cure.name != name) continue;
+    if (!cure.experiment.empty() && cure.experiment == remedy.experiment) return cure.description;
+    descriptions.insert(cure.description);
   }
-  all.insert(all.end(), advice.begin(), advice.end());
+  return descriptions.size() == 1 ? *descriptions.begin() : "";
+}
+
+}  // namespace
+
+std::vector<std::string> Remedy::texts(Framework framework) const {
+  std::vector<std::string> all;
+  for (const char* name : cures) {
+    const std::string_view description = has_case() ? description_of(*this, name) : "";
+    if (!description.empty()) all.emplace_back(description);
+  }
+  for (const Advice& each : advice) {
+    if (each.framework == Framework::none || each.framework == framework)
+      all.emplace_back(each.text);
+  }
   return all;
 }
 

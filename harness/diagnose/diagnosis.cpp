@@ -70,7 +70,14 @@ void diagnose_process(const Process& process, const std::vector<const Rule*>& ru
   for (const Finding& finding : findings_of(process, stalls, idle)) {
     diagnosis.findings.push_back(finding);
   }
+  const Schedule& schedule = process.schedule;
+  const std::vector<EventIndex> steps = step_ranges(schedule, process.names);
   for (IdleTime& gpu : idle) {
+    const ProcessGpu& work = schedule.gpus.at(gpu.device.id);
+    gpu.busy = measure_kernels(process, work, stalls);
+    gpu.workload = workload_of(process, work);
+    gpu.steps = measure_steps(process, work, steps, gpu.computing);
+    gpu.traced = schedule.last_time - schedule.first_time;
     if (!diagnosis.range) measure_start_up(process, gpu);
     gpu.tracing = estimate_tracing(process, gpu);
     diagnosis.idle.push_back(std::move(gpu));
@@ -88,7 +95,9 @@ Diagnosis diagnose(const Timeline& timeline, const std::optional<std::string>& r
   const bool of_amd_gpu = is_of_amd_gpu(timeline);
   std::vector<const Rule*> rules = rules_by_precedence();
 
-  Diagnosis diagnosis{.unchecked = unchecked_rules(of_amd_gpu, schedules), .range = range};
+  Diagnosis diagnosis{.unchecked = unchecked_rules(of_amd_gpu, schedules),
+                      .range = range,
+                      .framework = main_framework(timeline, names)};
   if (of_amd_gpu) rules.clear();
   for (const Schedule& schedule : schedules) {
     std::map<std::int32_t, IntervalSet> spans;
@@ -96,7 +105,9 @@ Diagnosis diagnose(const Timeline& timeline, const std::optional<std::string>& r
       spans[device] = range ? span_of_ranges(schedule, gpu, selected)
                             : IntervalSet({steady_state(schedule, gpu, names)});
     }
-    diagnose_process({schedule, Occupancy(schedule), names, shared_gpus, spans}, rules, diagnosis);
+    diagnose_process(
+        {schedule, Occupancy(schedule), names, shared_gpus, spans, diagnosis.framework}, rules,
+        diagnosis);
   }
   sort_by_time(diagnosis.stalls);
   std::stable_sort(diagnosis.findings.begin(), diagnosis.findings.end(), [](auto& a, auto& b) {

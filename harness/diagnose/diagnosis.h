@@ -23,6 +23,7 @@ struct Diagnosis {
   std::vector<Unchecked> unchecked;
   std::vector<IdleTime> idle;        // by process and device
   std::optional<std::string> range;  // as given
+  Framework framework = Framework::none;
 };
 
 // With a `range`, only the matching ranges are analysed. Throws InputError if none matches.

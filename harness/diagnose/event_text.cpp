@@ -35,13 +35,13 @@ std::string format_time(Nanoseconds time) { return format_us(in_us(time)); }
 std::string short_name(std::string_view kernel_name) {
   const std::string qualified = kernel_name.starts_with("_Z") ? qualified_name_in(kernel_name) : "";
   if (!qualified.empty()) kernel_name = qualified;
-  if (kernel_name.find_first_of("<(:") == std::string_view::npos) return shorten(kernel_name, 60);
+  if (kernel_name.find_first_of("<([:") == std::string_view::npos) return shorten(kernel_name, 60);
   std::string outside_brackets;
   int depth = 0;
   for (const char c : kernel_name) {
-    if (c == '<' || c == '(') ++depth;
+    if (c == '<' || c == '(' || c == '[') ++depth;
     if (depth == 0) outside_brackets += c;
-    if ((c == '>' || c == ')') && depth > 0) --depth;
+    if ((c == '>' || c == ')' || c == ']') && depth > 0) --depth;
   }
   std::size_t before = outside_brackets.find_last_of(": ");
   // Libraries call many kernels just "kernel" or "Kernel2", and leave the rest to the namespace.
@@ -52,6 +52,12 @@ std::string short_name(std::string_view kernel_name) {
   }
   const std::string last = outside_brackets.substr(before == std::string::npos ? 0 : before + 1);
   return shorten(last.empty() ? kernel_name : last, 60);
+}
+
+std::string grid_text(const Event& kernel) {
+  const double blocks = 1.0 * kernel.grid[0] * kernel.grid[1] * kernel.grid[2];
+  const double threads = 1.0 * kernel.block[0] * kernel.block[1] * kernel.block[2];
+  return blocks == 0 || threads == 0 ? "" : fmt::format("<<<{:.0f},{:.0f}>>>", blocks, threads);
 }
 
 std::string noun_for(const Timeline& timeline, EventIndex event) {

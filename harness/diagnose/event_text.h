@@ -14,6 +14,8 @@ std::string format_time(Nanoseconds time);
 // A kernel's name without return type, namespaces, template arguments and parameters. It may
 // still be mangled.
 std::string short_name(std::string_view kernel_name);
+// "<<<64,256>>>", in blocks and threads; empty if the trace does not give them.
+std::string grid_text(const Event& kernel);
 // "1 MiB download", "kernel spin", "cudaFree"
 std::string noun_for(const Timeline& timeline, EventIndex event);
 // "stream 13's kernel spin"

@@ -29,10 +29,11 @@ GapLedger::GapLedger(const Process& process, const HostView& host, std::span<con
   }
   for (std::uint32_t index = 0; index < stalls.size(); ++index) {
     const Stall& stall = stalls[index];
-    if (stall.effect == Effect::waits && stall.device == gpu.device.id &&
-        schedule_.event(stall.victim).on_gpu()) {
-      stalled_work_.add({stall.from, stall.until, index});
-    }
+    const Event& victim = schedule_.event(stall.victim);
+    if (stall.device != gpu.device.id || !victim.on_gpu()) continue;
+    if (stall.effect == Effect::waits) stalled_work_.add({stall.from, stall.until, index});
+    const bool while_running = victim.kind == Kind::memset && stall.from >= victim.start;
+    if (while_running) faulting_memsets_.add({stall.from, stall.until, index});
   }
 }
 
@@ -59,21 +60,28 @@ bool GapLedger::is_in_call(const Work& work, Nanoseconds time) const {
          time < schedule_.event(work.call).end;
 }
 
-void GapLedger::book_launch(Nanoseconds time) {
+void GapLedger::book_issuing(EventIndex call, EventIndex range, Nanoseconds time) {
   const Nanoseconds hidden = std::min(time, lost_lead_);
   lost_lead_ -= hidden;
   tally_.add(lead_lost_to_, hidden);
   if (time == hidden) return;
-  if (launch_.event != gap_.next_launch)
-    launch_ = blame_call(Reason::slow_launches, gap_.next_launch);
-  tally_.add(launch_, time - hidden);
+  const EventIndex piece = host_.threads.piece_issued_by(call);
+  const bool copies = piece != kNoEvent && schedule_.event(piece).kind == Kind::copy;
+  tally_.add({copies ? Reason::transfer : Reason::slow_launches, call, piece, range},
+             time - hidden);
+}
+
+void GapLedger::book_issuing(EventIndex call, Nanoseconds time) {
+  if (issuing_.event != call) issuing_ = blame_call(Reason::slow_launches, call);
+  book_issuing(call, issuing_.range, time);
 }
 
 void GapLedger::book_transfer(const Work& work, const Interval& time) {
   const bool awaited = fetches_result(schedule_.event(work)) && is_in_call(work, work.start);
-  tally_.add(awaited ? blame_call(Reason::wait, work.call, work.event)
-                     : blame_call(Reason::transfer, work.call, work.event),
-             time.length());
+  const Blame blame = blame_call(awaited ? Reason::wait : Reason::transfer, work.call, work.event);
+  faulting_memsets_.split(
+      time, [&](const Interval& part) { book_stall(part); },
+      [&](const Interval& part) { tally_.add(blame, part.length()); });
 }
 
 void GapLedger::book_stall(const Interval& numbered_by_stall) {

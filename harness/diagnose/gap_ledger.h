@@ -13,8 +13,7 @@ inline constexpr Nanoseconds kLaunchLatency = 30'000;
 
 struct Gap {
   Interval time;
-  HostMoment previous_issue;          // of the kernel before it
-  EventIndex next_launch = kNoEvent;  // the call of the kernel after it
+  HostMoment previous_issue;  // of the kernel before it
 };
 
 // A host that does not wait runs ahead of the GPU, and that lead hides its launches and short
@@ -38,8 +37,11 @@ class GapLedger {
   [[nodiscard]] bool is_in_call(const Work& work, Nanoseconds time) const;
 
   void book(const Blame& blame, Nanoseconds time) { tally_.add(blame, time); }
-  // As launch-bound, except for what the lost lead would have hidden.
-  void book_launch(Nanoseconds time);
+  // As the cost of issuing work with `call`, except for what the lost lead would have hidden.
+  // Without a call, the time is the range's own.
+  void book_issuing(EventIndex call, EventIndex range, Nanoseconds time);
+  // Likewise, with the range around the call.
+  void book_issuing(EventIndex call, Nanoseconds time);
   // Uses up lost lead. If that covers all of it and `may_be_hidden`, the wait gets the blame
   // instead.
   void book_host_work(const Blame& blame, Nanoseconds time, bool may_be_hidden);
@@ -60,9 +62,9 @@ class GapLedger {
   const HostView& host_;
   std::span<const Stall> stalls_;
   const SharedGpu* shared_;
-  IntervalSet collectives_, transfers_;  // numbered by work
-  IntervalSet migrations_;               // by event
-  IntervalSet stalled_work_;             // by stall
+  IntervalSet collectives_, transfers_;          // numbered by work
+  IntervalSet migrations_;                       // by event
+  IntervalSet stalled_work_, faulting_memsets_;  // by stall
   IdleTally tally_;
 
   Nanoseconds window_start_ = 0;
@@ -71,7 +73,7 @@ class GapLedger {
   Nanoseconds lost_lead_ = 0;
   Blame lead_lost_to_;
   bool lost_lead_in_gap_ = false;
-  Blame launch_{Reason::slow_launches};  // the latest, since finding its range takes a search
+  Blame issuing_;  // the latest, since finding its range takes a search
 };
 
 }  // namespace cuquirks::diagnose

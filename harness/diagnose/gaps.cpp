@@ -7,6 +7,9 @@
 namespace cuquirks::diagnose {
 namespace {
 
+// A later start than this is more like another process's time slice.
+constexpr Nanoseconds kLongestWslLatency = 500'000;
+
 class GapWalk {
  public:
   GapWalk(const Process& process, const HostView& host, std::span<const Stall> stalls,
@@ -37,6 +40,7 @@ class GapWalk {
           });
     }
     result_.causes = ledger_.causes();
+    result_.computing = std::move(compute_);
     return std::move(result_);
   }
 
@@ -59,8 +63,7 @@ class GapWalk {
     const WorkIndex ender = after == kNoWork ? last_work_ : after;
     const WorkIndex head = head_of_chain(ender, gap.from);
     const HostMoment& issue = host_.issues[head];
-    ledger_.begin_gap({gap, before == kNoWork ? HostMoment{INT64_MIN} : host_.issues[before],
-                       host_.issues[ender].call});
+    ledger_.begin_gap({gap, before == kNoWork ? HostMoment{INT64_MIN} : host_.issues[before]});
     // Once all work has ended, only the host can be late.
     const Nanoseconds issued = schedule_.event_of(ender).end < gap.until ? gap.until : issue.time;
     const Interval late{gap.from, issue.call == kNoEvent ? gap.from : std::min(issued, gap.until)};
@@ -74,10 +77,11 @@ class GapWalk {
     // A kernel that starts as soon as it is launched has not waited for whatever else was running.
     if (!late.empty() && head == ender && queued.length() <= kLaunchLatency &&
         schedule_.event_of(head).kind == Kind::kernel) {
-      return ledger_.book_launch(queued.length());
+      return ledger_.book_issuing(issue.call, queued.length());
     }
-    ledger_.book_by_gpu(
-        queued, [&](const Interval& part) { explain_queued(part, head, ender, !late.empty()); });
+    ledger_.book_by_gpu(queued, [&](const Interval& part) {
+      explain_queued(part, before, head, ender, !late.empty());
+    });
   }
 
   // Not every source marks the work of a graph.
@@ -87,8 +91,16 @@ class GapWalk {
             names_.call_kind(schedule_.event(work.call)) == CallKind::launch_graph);
   }
 
+  [[nodiscard]] bool in_one_graph_launch(WorkIndex first, WorkIndex second) const {
+    const std::uint32_t launch = schedule_.event_of(second).correlation;
+    return first != kNoWork && first != second && launch != 0 &&
+           schedule_.event_of(first).correlation == launch &&
+           launched_by_graph(schedule_.work[second]);
+  }
+
   // The work was queued, and nothing that the ledger knows of had the GPU.
-  void explain_queued(const Interval& time, WorkIndex head, WorkIndex ender, bool host_was_late) {
+  void explain_queued(const Interval& time, WorkIndex before, WorkIndex head, WorkIndex ender,
+                      bool host_was_late) {
     const Work& kernel = schedule_.work[ender];
     const Work* awaited = kernel.waits_for == kNoWork ? nullptr : &schedule_.work[kernel.waits_for];
     if (awaited != nullptr && schedule_.event(*awaited).end < ledger_.gap().time.from)
@@ -106,17 +118,22 @@ class GapWalk {
                                 ledger_.is_in_call(*transfer, time.from + time.length() / 2))) {
       ledger_.book_transfer(*transfer, time);
     } else if (time.length() <= kLaunchLatency && host_was_late) {
-      ledger_.book_launch(time.length());
+      ledger_.book_issuing(host_.issues[head].call, time.length());
     } else if (time.length() <= kLaunchLatency) {
       ledger_.book({launched_by_graph(kernel) ? Reason::graph_latency : Reason::queue_latency},
                    time.length());
     } else if (awaited != nullptr && schedule_.event(*awaited).device != result_.device.id) {
       ledger_.book({Reason::other_gpu, awaited->event}, time.length());
+    } else if (in_one_graph_launch(before, ender)) {
+      ledger_.book({Reason::inside_graph, kernel.event, schedule_.work[before].event},
+                   time.length());
     } else if (!host_functions.empty()) {
       ledger_.book(ledger_.blame_call(Reason::host_function, host_functions.back().id),
                    time.length());
     } else if (!schedule_.timeline.coverage.calls) {
       ledger_.book({Reason::no_calls}, time.length());
+    } else if (host_was_late && schedule_.timeline.on_wsl && time.length() <= kLongestWslLatency) {
+      ledger_.book({Reason::wsl_latency, kernel.event}, time.length());
     } else {
       ledger_.book({Reason::queued, kernel.event}, time.length());
     }

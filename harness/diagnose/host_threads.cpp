@@ -3,8 +3,6 @@
 #include <tuple>
 #include <utility>
 
-#include <unordered_map>
-
 namespace cuquirks::diagnose {
 namespace {
 
@@ -43,7 +41,8 @@ class StepBuilder {
     if (step.start < latest_end_) return;
     latest_end_ = step.end;
     if (step.kind == CallKind::poll) return poll(step);
-    if (step.kind == CallKind::other && step.end - step.start < kTrivialCall) return;
+    const bool only_asks = step.kind == CallKind::other || step.kind == CallKind::read_timer;
+    if (only_asks && step.end - step.start < kTrivialCall) return;
     end_polling();
     // The first launch of a graph uploads it, which belongs to the cost of making it.
     if (step.kind == CallKind::instantiate_graph) graph_is_new_ = true;
@@ -101,17 +100,38 @@ void HostThread::nest_ranges() {
   if (!std::is_sorted(ranges_.begin(), ranges_.end(), outer_first)) {
     std::stable_sort(ranges_.begin(), ranges_.end(), outer_first);
   }
-  for (std::uint32_t index = 1; index < ranges_.size(); ++index) {
-    std::uint32_t& parent = ranges_[index].parent = index - 1;
-    while (parent != kNoParent && ranges_[parent].time.until <= ranges_[index].time.from) {
-      parent = ranges_[parent].parent;
+  auto launch = launches_.begin();
+  for (std::uint32_t index = 0; index < ranges_.size(); ++index) {
+    NestedRange& range = ranges_[index];
+    range.parent = index == 0 ? kNoParent : index - 1;
+    while (range.parent != kNoParent && ranges_[range.parent].time.until <= range.time.from) {
+      range.parent = ranges_[range.parent].parent;
     }
+    while (launch != launches_.end() && *launch < range.time.from) ++launch;
+    range.launches = launch != launches_.end() && *launch < range.time.until;
+    const bool is_detail = range.parent != kNoParent && !ranges_[range.parent].launches;
+    range.named_by = is_detail ? ranges_[range.parent].named_by : range.time.id;
   }
 }
 
-bool HostThread::launches_in(const Interval& time) const {
-  const auto next = std::lower_bound(launches_.begin(), launches_.end(), time.from);
-  return next != launches_.end() && *next < time.until;
+std::vector<Interval> HostThread::split_by_range(Interval time) const {
+  std::vector<Interval> parts;
+  auto next = std::partition_point(ranges_.begin(), ranges_.end(),
+                                   [&](auto& range) { return range.time.from <= time.from; });
+  while (!time.empty()) {
+    while (next != ranges_.end() && next->time.from <= time.from) ++next;
+    auto at = next == ranges_.begin() ? kNoParent
+                                      : static_cast<std::uint32_t>(next - ranges_.begin() - 1);
+    for (int depth = 0; at != kNoParent && ranges_[at].time.until <= time.from; ++depth) {
+      at = depth < Schedule::kLookBack ? ranges_[at].parent : kNoParent;
+    }
+    Interval part{time.from, time.until, at == kNoParent ? kNoEvent : ranges_[at].named_by};
+    if (at != kNoParent) part.until = std::min(part.until, ranges_[at].time.until);
+    if (next != ranges_.end()) part.until = std::min(part.until, next->time.from);
+    if (parts.empty() || parts.back().id != part.id) parts.push_back(part);
+    time.from = parts.back().until = part.until;
+  }
+  return parts;
 }
 
 HostThread::Range HostThread::range_over(const Interval& time) const {
@@ -124,9 +144,10 @@ HostThread::Range HostThread::range_over(const Interval& time) const {
                                      : static_cast<std::uint32_t>(later - ranges_.begin() - 1);
   for (int depth = 0; at != kNoParent && depth < Schedule::kLookBack; ++depth) {
     const Interval& range = ranges_[at].time;
+    const bool has_launch = ranges_[at].launches;
     at = ranges_[at].parent;
     if (range.until < middle || range.within(time).length() < time.length() / 2) continue;
-    if (launches_in(range)) return best.event == kNoEvent ? Range{range.id} : best;
+    if (has_launch) return best.event == kNoEvent ? Range{range.id} : best;
     best = {range.id, false};
   }
   return best;
@@ -137,6 +158,7 @@ HostThreads::HostThreads(const Schedule& schedule, const NameClasses& names) {
   for (const Work& work : schedule.work) {
     const Event& event = schedule.event(work);
     if (work.call == kNoEvent || event.in_graph) continue;
+    if (is_small_device_copy(event) || names.communicates(event)) pieces_[work.call] = work.event;
     if (event.kind != Kind::kernel || launch_blocks(schedule.event(work.call), event)) {
       work_of_call[work.call] = work.event;
     }
@@ -168,8 +190,7 @@ HostThreads::HostThreads(const Schedule& schedule, const NameClasses& names) {
 
   for (const EventIndex index : schedule.ranges) {
     const Event& range = schedule.event(index);
-    threads_[range.thread].ranges_.push_back(
-        {{range.start, range.end, index}, HostThread::kNoParent});
+    threads_[range.thread].ranges_.push_back({{range.start, range.end, index}});
   }
   for (auto& [id, thread] : threads_) thread.nest_ranges();
 }
@@ -178,6 +199,11 @@ const HostThread& HostThreads::thread(std::uint32_t id) const {
   static const HostThread kAbsent;
   const auto found = threads_.find(id);
   return found == threads_.end() ? kAbsent : found->second;
+}
+
+EventIndex HostThreads::piece_issued_by(EventIndex call) const {
+  const auto found = pieces_.find(call);
+  return found == pieces_.end() ? kNoEvent : found->second;
 }
 
 std::span<const HostStep> HostThreads::ending_in(const Interval& time) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <unordered_map>
 #include <vector>
 
 #include "diagnose/interval_set.h"
@@ -15,6 +16,12 @@ inline constexpr std::uint64_t kLargestResult = 64 << 10;
 
 inline bool fetches_result(const Event& work) {
   return work.kind == Kind::copy && work.direction == Direction::download &&
+         work.bytes <= kLargestResult;
+}
+
+// It takes the host longer to issue such a copy than it takes the GPU to make it.
+inline bool is_small_device_copy(const Event& work) {
+  return work.kind == Kind::copy && work.direction == Direction::on_device &&
          work.bytes <= kLargestResult;
 }
 
@@ -44,17 +51,20 @@ class HostThread {
   // The range that best names what the thread did during most of `time`: the outermost one in which
   // it launched nothing (aten::item, not what that calls), or else the innermost.
   [[nodiscard]] Range range_over(const Interval& time) const;
+  // Cuts `time` into parts, each numbered by the range that names it in the same way, or kNoEvent.
+  [[nodiscard]] std::vector<Interval> split_by_range(Interval time) const;
 
  private:
   friend class HostThreads;
   struct NestedRange {
     Interval time;  // its number is the event
-    std::uint32_t parent;
+    std::uint32_t parent = 0;
+    EventIndex named_by = kNoEvent;  // itself, or the outermost range around it without a launch
+    bool launches = false;
   };
   static constexpr std::uint32_t kNoParent = UINT32_MAX;
 
   void nest_ranges();
-  [[nodiscard]] bool launches_in(const Interval& time) const;
 
   std::vector<NestedRange> ranges_;  // by start
   std::vector<Nanoseconds> launches_;
@@ -69,10 +79,13 @@ class HostThreads {
   // What a thread that makes no call may be waiting for, by end: any thread's step that is not a
   // launch, and downloads that outlast their calls. Frameworks hand such work to other threads.
   [[nodiscard]] std::span<const HostStep> ending_in(const Interval& time) const;
+  // The call's small copy within the GPU or its collective, whose cures are not those of a kernel.
+  [[nodiscard]] EventIndex piece_issued_by(EventIndex call) const;
 
  private:
   std::map<std::uint32_t, HostThread> threads_;
   std::vector<HostStep> awaitable_;
+  std::unordered_map<EventIndex, EventIndex> pieces_;  // by call
 };
 
 }  // namespace cuquirks::diagnose

@@ -17,7 +17,9 @@ std::vector<HostMoment> issues_of(const Schedule& schedule) {
 }  // namespace
 
 HostView::HostView(const Process& process, std::span<const Stall> stalls)
-    : threads(process.schedule, process.names), issues(issues_of(process.schedule)) {
+    : framework(process.framework),
+      threads(process.schedule, process.names),
+      issues(issues_of(process.schedule)) {
   const Schedule& schedule = process.schedule;
   for (const EventIndex index : schedule.calls) {
     const Event& call = schedule.event(index);

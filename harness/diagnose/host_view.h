@@ -18,6 +18,7 @@ struct HostMoment {
 struct HostView {
   HostView(const Process& process, std::span<const Stall> stalls);
 
+  Framework framework;
   HostThreads threads;
   // For each piece of work. Work whose call is missing was issued before all later work, and
   // probably by the same thread, so it borrows that work's call.

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <tuple>
+#include <vector>
 
 #include "diagnose/idle_time.h"
 #include "diagnose/name_classes.h"
@@ -24,20 +25,22 @@ class IdleTally {
     Nanoseconds latest_gap = INT64_MIN;
     Nanoseconds in_latest_gap = 0;
     Nanoseconds longest_part = 0;
+    Nanoseconds latest_call = INT64_MIN;
   };
   struct GapCount {
     std::size_t gaps = 0;
     Nanoseconds latest_gap = INT64_MIN;
   };
-  // Equal for events that a report would describe in the same words, but for their numbers.
+  // Equal for events that a report would describe in the same words, but for their numbers. Copies
+  // and memsets are alike if they are small, or of sizes within the same factor of four.
   [[nodiscard]] std::uint64_t group_of(EventIndex index) const;
 
   const Timeline& timeline_;
   const NameClasses& names_;
   Nanoseconds gap_start_ = 0;
-  std::map<std::tuple<Reason, std::uint64_t, std::uint64_t, std::uint64_t, std::string_view>,
-           OpenItem>
-      items_;
+  using Key = std::tuple<Reason, std::uint64_t, std::uint64_t, std::uint64_t, const Anomaly*>;
+  std::map<Key, std::size_t> positions_;
+  std::vector<OpenItem> items_;  // in the order of their first gaps
   std::map<Cause, GapCount> gap_counts_;
 };
 

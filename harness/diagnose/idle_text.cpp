@@ -5,6 +5,8 @@
 #include "common/format.h"
 #include "diagnose/event_text.h"
 #include "diagnose/host_threads.h"
+#include "diagnose/remedies.h"
+#include "diagnose/stall.h"
 
 namespace cuquirks::diagnose {
 namespace {
@@ -33,7 +35,9 @@ std::string transfer_text(const Timeline& timeline, const Blame& blame) {
   if (blame.other == kNoEvent) return noun_for(timeline, blame.event);
   const Event& transfer = timeline.events[blame.other];
   if (transfer.kind == Kind::migration) return "migrations of managed memory";
-  std::string text = "the " + noun_for(timeline, blame.other);
+  std::string text = is_small_device_copy(transfer) && blame.event != kNoEvent ? "issuing " : "";
+  if (blame.sizes_vary) text += transfer.kind == Kind::copy ? "copies like " : "memsets like ";
+  text += "the " + noun_for(timeline, blame.other);
   if (transfer.direction == Direction::on_device) text += " within the GPU";
   if (transfer.direction == Direction::peer) text += " between GPUs";
   if (transfer.host_memory != HostMemory::unknown) {
@@ -42,117 +46,31 @@ std::string transfer_text(const Timeline& timeline, const Blame& blame) {
   return blame.event == kNoEvent ? text : text + " by " + noun_for(timeline, blame.event);
 }
 
-// Those that a report describes.
-std::span<const IdleItem> largest_items(const IdleCause& cause) {
-  std::size_t count = 0;
-  for (const IdleItem& item : cause.items) {
-    if (count == 3 || (count > 0 && item.time < cause.time / 20)) break;
-    ++count;
+std::string start_up_part_text(const Timeline& timeline, const StartUpPart& part) {
+  const std::string noun = noun_for(timeline, part.longest);
+  const std::string time = format_us(part.nanoseconds / 1e3);
+  switch (part.role) {
+    case StartUpRole::creates_context:
+      return fmt::format("{} in the creation of the context by {}", time, noun);
+    case StartUpRole::first_launch:
+      return part.count == 1 ? fmt::format("{} in the first launch of {}", time, noun)
+                             : fmt::format("{} in the first launches of {}", time,
+                                           counted(part.count, "kernel"));
+    case StartUpRole::kernel:
+      return fmt::format("{} in {} of {}{}", time, counted(part.count, "run"), noun,
+                         grid_text(timeline.events[part.longest]));
+    case StartUpRole::call: break;
   }
-  return std::span(cause.items).first(count);
+  return fmt::format("{} in {} of {}", time, counted(part.count, "call"), noun);
 }
 
-bool queues_host_function(std::string_view call) {
-  return contains(call, "HostFunc") || contains(call, "Callback");
-}
-
-bool is_blocking_launch(const Timeline& timeline, const Blame& blame) {
-  if (blame.reason != Reason::wait || blame.event == kNoEvent) return false;
-  const std::string& call = timeline.name(timeline.events[blame.event]);
-  return contains(call, "Launch") && !queues_host_function(call);
-}
-
-Remedy wait_remedy(const Timeline& timeline, const IdleCause& cause) {
-  const auto items = largest_items(cause);
-  const auto launches = [&](const IdleItem& item) {
-    return is_blocking_launch(timeline, item.blame);
-  };
-  Remedy remedy;
-  if (std::any_of(items.begin(), items.end(), launches)) {
-    remedy.advice.push_back(
-        "unset CUDA_LAUNCH_BLOCKING, which makes each launch wait for its kernel");
-  }
-  if (!std::all_of(items.begin(), items.end(), launches)) {
-    remedy.advice.push_back(
-        "keep results on the GPU and wait less often, or read them a step late");
-  }
-  return remedy;
-}
-
-Remedy launch_remedy(const Timeline& timeline, const IdleCause& cause) {
-  Nanoseconds of_graphs = 0;
-  for (const IdleItem& item : cause.items) {
-    const EventIndex call = item.blame.event;
-    if (item.blame.reason == Reason::graph_latency ||
-        (call != kNoEvent && contains(timeline.name(timeline.events[call]), "GraphLaunch"))) {
-      of_graphs += item.time;
-    }
-  }
-  if (of_graphs > cause.time / 2) {
-    return {.case_name = "api-costs",
-            .advice = {"these kernels are in a graph already, so make them fewer and larger: use "
-                       "larger batches, or fuse the operations"}};
-  }
-  return {.case_name = "api-costs",
-          .advice = {"launch fewer, larger kernels: use larger batches, fuse the operations "
-                     "(torch.compile, jax.jit), or replay them as a CUDA graph"}};
-}
-
-Remedy transfer_remedy(const Timeline& timeline, const Blame& blame) {
-  const Event transfer = blame.other == kNoEvent ? Event{} : timeline.events[blame.other];
-  if (transfer.kind == Kind::migration) {
-    return {.case_name = "managed-memory-faults",
-            .advice = {"prefetch in another stream, while kernels run"}};
-  }
-  if (transfer.kind == Kind::memset || transfer.direction == Direction::on_device) {
-    return {.advice = {"let the kernels write the data where it is needed"}};
-  }
-  if (transfer.bytes <= kLargestResult) {
-    return {.case_name = "many-small-copies",
-            .advice = {"pack small copies into one, or keep the data on the GPU"}};
-  }
-  if (transfer.host_memory == HostMemory::pageable) {
-    return {.case_name = "pageable-async-copy",
-            .advice = {"copy from and to pinned memory, in a stream of its own, while kernels run",
-                       "in PyTorch, use pin_memory=True and non_blocking=True"}};
-  }
-  return {.advice = {"copy in a stream of its own, one step ahead of the kernels, or copy less"}};
-}
-
-Remedy call_remedy(const Timeline& timeline, const Blame& blame) {
-  const std::string& call = timeline.name(timeline.events[blame.event]);
-  const auto is = [&](auto... parts) { return (contains(call, parts) || ...); };
-  if (blame.reason == Reason::compiling || is("ModuleLoad", "LibraryLoad", "cuLink")) {
-    return {.case_name = "ptx-jit",
-            .cures = {"kept-module"},
-            .advice = {"in JAX or torch.compile, keep the shapes and constants the same, so that "
-                       "each kernel is compiled once"}};
-  }
-  if (is("LaunchKernel") && blame.other != kNoEvent) {
-    return {.case_name = "lazy-load-stall", .cures = {"eager", "warm-up"}};
-  }
-  if (is("GraphLaunch")) return {.case_name = "graph-overheads", .cures = {"update", "upload"}};
-  if (is("Graph", "Capture")) {
-    return {.case_name = "graph-overheads",
-            .experiment = "instantiate-again",
-            .cures = {"update", "argument-in-memory"}};
-  }
-  if (is("GetDeviceProperties", "DeviceGetAttribute")) {
-    return {.case_name = "device-properties-cost", .cures = {"remembered"}};
-  }
-  if (is("MemGetInfo")) {
-    return {.case_name = "query-cost", .experiment = "memory-info", .cures = {"ask-once"}};
-  }
-  if (is("PointerGetAttributes")) return {.case_name = "query-cost", .cures = {"ask-once"}};
-  if (is("PointerGetAttribute")) {
-    return {
-        .case_name = "query-cost", .experiment = "host-pointer", .cures = {"plural", "ask-once"}};
-  }
-  if (is("Launch")) {
-    return {.advice = {"see what else the process did then: a launch waits for the driver's locks, "
-                       "and loads its kernel the first time"}};
-  }
-  return {.advice = {"make this call once, outside the loop, and keep its result"}};
+// How often an item's call was made, where that says more than its gaps do.
+std::string occurrences_text(const IdleItem& item) {
+  if (item.calls < 4 * item.gaps || cause_of(item.blame.reason) == Cause::host_work)
+    return "in " + counted(item.gaps, "gap");
+  if (item.gaps == 1) return fmt::format("for {} in 1 gap", counted(item.calls, "call"));
+  return fmt::format("for {}, about {} in each of {}", counted(item.calls, "call"),
+                     (item.calls + item.gaps / 2) / item.gaps, counted(item.gaps, "gap"));
 }
 
 }  // namespace
@@ -161,17 +79,25 @@ std::string describe(const Timeline& timeline, const Blame& blame) {
   std::string noun = blame.event == kNoEvent ? "a call" : noun_for(timeline, blame.event);
   const std::string range = in_range(timeline, blame.range);
   switch (blame.reason) {
-    case Reason::slow_launches: return "issuing " + noun + range;
+    case Reason::slow_launches:
+      if (blame.event == kNoEvent)
+        return range.empty() ? "the host's own code between operators"
+                             : "the host's own code" + range;
+      if (!issues_work(call_kind_of(noun))) return "the host's own code around " + noun + range;
+      return "issuing " + (blame.other == kNoEvent ? noun : noun_for(timeline, blame.other)) +
+             range;
+    case Reason::wsl_latency:
+      return "the late start of " + noun + ", probably the launch latency of WSL2";
     case Reason::queue_latency: return "the GPU's own latency between queued kernels";
     case Reason::graph_latency: return "the GPU's own latency between the kernels of a graph";
     case Reason::host_work: return host_work_text(timeline, blame);
     case Reason::host_function: return "a host function of " + noun + range;
     case Reason::transfer: return transfer_text(timeline, blame) + range;
     case Reason::wait:
-      if (queues_host_function(noun)) {
+      if (call_kind_of(noun) == CallKind::host_function) {
         return "a wait, it seems, for the host function of " + noun + range;
       }
-      if (is_blocking_launch(timeline, blame))
+      if (launches(call_kind_of(noun)))
         return noun + range + ", which blocks (is CUDA_LAUNCH_BLOCKING set?)";
       return blame.other == kNoEvent
                  ? noun + range
@@ -182,26 +108,48 @@ std::string describe(const Timeline& timeline, const Blame& blame) {
       return blame.other == kNoEvent
                  ? noun + range
                  : fmt::format("{} ({}){}", noun, noun_for(timeline, blame.other), range);
-    case Reason::compiling: return "the host, probably compiling, before " + noun + range;
+    case Reason::before_load: return "the host's work before it loads code with " + noun + range;
     case Reason::collective: return noun;
     case Reason::other_gpu:
       return fmt::format("{} on GPU {}", noun, timeline.events[blame.event].device);
     case Reason::other_process: return "the kernels of another process";
     case Reason::stall: return fmt::format("the finding \"{}\"", blame.anomaly->title);
     case Reason::queued: return noun + " had been issued, but did not start";
+    case Reason::inside_graph:
+      return fmt::format("a pause between {} and {}, within one launch of a graph",
+                         noun_for(timeline, blame.other), noun);
     case Reason::no_calls: break;
   }
   return "the trace has no API calls";
 }
 
-std::vector<std::string> main_items(const Timeline& timeline, const IdleCause& cause,
-                                    Nanoseconds origin) {
+std::string describe(const Timeline& timeline, const IdleTime& gpu, const IdleItem& item) {
+  std::string text = describe(timeline, item.blame);
+  if (item.blame.reason == Reason::transfer && item.blame.other != kNoEvent) {
+    const Event& copy = timeline.events[item.blame.other];
+    const double rate = copy.kind == Kind::copy && copy.bytes > kLargestResult
+                            ? gpu.workload.gigabytes_per_second(copy)
+                            : 0;
+    if (rate > 0)
+      text += fmt::format(", at {}{} GB/s", is_slow_copy(gpu.workload, copy) ? "only " : "",
+                          format_number(rate));
+  }
+  return text;
+}
+
+std::string moment_text(const Timeline& timeline, Nanoseconds time) {
+  return fmt::format("{:.3f} ms", in_us(time - timeline.origin) / 1e3);
+}
+
+std::vector<std::string> main_items(const Timeline& timeline, const IdleTime& gpu,
+                                    const IdleCause& cause) {
   std::vector<std::string> texts;
-  for (const IdleItem& item : largest_items(cause)) {
-    texts.push_back(fmt::format("{}: {} in {}{} at {:.3f} ms", describe(timeline, item.blame),
-                                format_time(item.time), counted(item.gaps, "gap"),
+  for (const IdleItem& item : cause.items) {
+    if (texts.size() == 3 || (!texts.empty() && item.time < cause.time / 20)) break;
+    texts.push_back(fmt::format("{}: {} {}{} at {}", describe(timeline, gpu, item),
+                                format_time(item.time), occurrences_text(item),
                                 item.gaps == 1 ? "" : ", at worst " + format_time(item.worst),
-                                in_us(item.worst_at - origin) / 1e3));
+                                moment_text(timeline, item.worst_at)));
   }
   return texts;
 }
@@ -211,53 +159,20 @@ std::string gaps_text(const IdleCause& cause) {
                      format_us(in_us(cause.time) / static_cast<double>(cause.gaps)));
 }
 
-Remedy remedy_for(const Timeline& timeline, const IdleCause& cause) {
-  const Blame& blame = cause.items.front().blame;
-  switch (cause.cause) {
-    case Cause::launch_bound: return launch_remedy(timeline, cause);
-    case Cause::host_work:
-      return {
-          .advice = {"do this work ahead in other threads or processes, or move it to the GPU"}};
-    case Cause::blocking_sync: return wait_remedy(timeline, cause);
-    case Cause::copy: return transfer_remedy(timeline, blame);
-    case Cause::allocation:
-      if (contains(timeline.name(timeline.events[blame.event]), "Host")) {
-        return {.case_name = "api-costs", .advice = {"pin host buffers once, and reuse them"}};
-      }
-      if (contains(timeline.name(timeline.events[blame.event]), "Async")) {
-        return {.case_name = "mempool-release", .cures = {"threshold"}};
-      }
-      return {
-          .case_name = "free-synchronizes",
-          .cures = {"stream-ordered"},
-          .advice = {"reuse buffers: leave the framework's memory pool on, and do not empty it"}};
-    case Cause::api_call: return call_remedy(timeline, blame);
-    case Cause::communication:
-      return {
-          .advice = {"overlap communication with compute, and see whether another GPU is late"}};
-    case Cause::other_process:
-      return {.case_name = "multi-process-memcpy", .cures = {"mps", "one-process"}};
-    case Cause::stall: return static_cast<const Remedy&>(*blame.anomaly);
-    case Cause::unexplained: break;
+std::string start_up_parts_text(const Timeline& timeline, const IdleTime& idle, std::size_t most) {
+  const auto outside = static_cast<double>(idle.before_span + idle.after_span);
+  std::vector<std::string> parts;
+  for (const StartUpPart& part : idle.start_up) {
+    if (parts.size() == most || part.nanoseconds < outside / 50) break;
+    parts.push_back(start_up_part_text(timeline, part));
   }
-  if (blame.reason == Reason::no_calls) {
-    return {.advice = {"diagnose a trace with API calls, such as one from `cuquirks record`"}};
-  }
-  return {.advice = {"see whether a process that was not traced uses this GPU"}};
+  return parts.empty() ? "" : ", with " + listed(parts);
 }
 
 std::string start_up_text(const Timeline& timeline, const IdleTime& idle) {
-  const Nanoseconds outside = idle.before_span + idle.after_span;
-  if (outside < kLeastStartUp) return "";
-  std::vector<std::string> calls;
-  for (const StartUpCall& call : idle.start_up_calls) {
-    if (calls.size() == 3 || call.nanoseconds < static_cast<double>(outside) / 50) break;
-    calls.push_back(fmt::format("{} {} in {}", shorten(timeline.names[call.name], 60),
-                                format_us(call.nanoseconds / 1e3), counted(call.count, "call")));
-  }
-  return fmt::format("{} before the span and {} after it{}{}", format_time(idle.before_span),
-                     format_time(idle.after_span), calls.empty() ? "" : ", with ",
-                     join(calls, ", "));
+  if (idle.before_span + idle.after_span < kLeastStartUp) return "";
+  return fmt::format("{} before the span and {} after it{}", format_time(idle.before_span),
+                     format_time(idle.after_span), start_up_parts_text(timeline, idle, 3));
 }
 
 }  // namespace cuquirks::diagnose

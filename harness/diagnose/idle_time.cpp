@@ -12,6 +12,7 @@ const char* name_of(Cause cause) {
 Cause cause_of(Reason reason) {
   switch (reason) {
     case Reason::slow_launches:
+    case Reason::wsl_latency:
     case Reason::graph_latency:
     case Reason::queue_latency: return Cause::launch_bound;
     case Reason::host_work:
@@ -20,12 +21,13 @@ Cause cause_of(Reason reason) {
     case Reason::transfer: return Cause::copy;
     case Reason::allocation: return Cause::allocation;
     case Reason::call:
-    case Reason::compiling: return Cause::api_call;
+    case Reason::before_load: return Cause::api_call;
     case Reason::collective:
     case Reason::other_gpu: return Cause::communication;
     case Reason::other_process: return Cause::other_process;
     case Reason::stall: return Cause::stall;
     case Reason::queued:
+    case Reason::inside_graph:
     case Reason::no_calls: break;
   }
   return Cause::unexplained;

@@ -3,8 +3,10 @@
 namespace cuquirks::diagnose {
 
 IntervalSet::IntervalSet(std::vector<Interval> intervals, Nanoseconds join_below) {
-  std::stable_sort(intervals.begin(), intervals.end(),
-                   [](const Interval& a, const Interval& b) { return a.from < b.from; });
+  const auto earlier = [](const Interval& a, const Interval& b) { return a.from < b.from; };
+  if (!std::is_sorted(intervals.begin(), intervals.end(), earlier)) {
+    std::stable_sort(intervals.begin(), intervals.end(), earlier);
+  }
   for (auto next = intervals.begin(); next != intervals.end();) {
     Interval joined = *next++;
     while (join_below > 0 && next != intervals.end() && next->from - joined.until < join_below) {

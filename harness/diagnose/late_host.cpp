@@ -93,7 +93,7 @@ class LateHost {
     const bool issues = step.kind == CallKind::launch || step.kind == CallKind::enqueue ||
                         step.kind == CallKind::host_function;
     if (step.kind == CallKind::launch_graph || (issues && whole.length() < kSlowLaunch)) {
-      return ledger_.book_launch(time.length());
+      return ledger_.book_issuing(step.call, time.length());
     }
     const Blame blame = blame_step(step);
     const auto charge = [&](const Interval& part) { ledger_.book(blame, part.length()); };
@@ -131,6 +131,35 @@ class LateHost {
     return nullptr;
   }
 
+  // A thread can wait for a host function without any CUDA call. That shows as a silence which ends
+  // promptly once the GPU has run dry. This finds the call that queued the function.
+  [[nodiscard]] EventIndex awaited_host_function(const HostMoment& since,
+                                                 const Interval& silence) const {
+    const Nanoseconds after_drain = silence.until - ledger_.gap().time.from;
+    if (after_drain >= kLongestDispatch || silence.length() <= kLaunchLatency) return kNoEvent;
+    const auto queued =
+        host_.host_functions.touching({ledger_.gap().previous_issue.time, silence.until});
+    if (queued.empty()) return kNoEvent;
+    if (silence.length() >= kLongestDispatch && after_drain < silence.length() / 2)
+      return queued.front().id;
+    // JAX queues one after everything that it runs, so there a short silence is no sign of a wait.
+    return host_.framework != Framework::jax && queued.back().id == since.call ? since.call
+                                                                               : kNoEvent;
+  }
+
+  // The short way from one call to the next. Each part belongs to the range that filled it, and to
+  // the call that this range led up to or had just made.
+  void book_dispatch(const HostThread& thread, const HostMoment& since, const HostMoment& next,
+                     const Interval& limits) {
+    for (const Interval& part : thread.split_by_range({since.time, next.time})) {
+      const Interval time = part.within(limits);
+      if (time.empty()) continue;
+      EventIndex call = part.until == next.time ? next.call : kNoEvent;
+      if (call == kNoEvent && part.from == since.time && part.id != kNoEvent) call = since.call;
+      ledger_.book_issuing(call, part.id, time.length());
+    }
+  }
+
   void explain_host_work(const HostThread& thread, const HostMoment& since, const HostMoment& next,
                          const Interval& limits) {
     const Interval whole{since.time, next.time};
@@ -139,19 +168,12 @@ class LateHost {
     if (const HostStep* fetch = whole.length() < kLongestHandOver ? fetch_by_callback() : nullptr) {
       return ledger_.book(blame_step(*fetch), time.length());
     }
-    if (whole.length() < kLongestDispatch) return ledger_.book_launch(time.length());
-
-    // JAX waits without any CUDA call, for a host function that it has queued behind its kernels.
-    // That shows as a long silence which ends promptly once the GPU has run dry.
-    const Nanoseconds after_drain = whole.until - ledger_.gap().time.from;
-    if (after_drain < kLongestDispatch && after_drain < whole.length() / 2) {
-      const auto queued =
-          host_.host_functions.touching({ledger_.gap().previous_issue.time, whole.until});
-      if (!queued.empty()) {
-        ledger_.lose_lead(whole.from, ledger_.blame_call(Reason::wait, queued.front().id));
-        return ledger_.book_launch(time.length());
-      }
+    if (const EventIndex call = awaited_host_function(since, whole); call != kNoEvent) {
+      const Blame wait = ledger_.blame_call(Reason::wait, call);
+      if (whole.from < ledger_.gap().time.from) ledger_.lose_lead(whole.from, wait);
+      return ledger_.book(wait, time.length());
     }
+    if (whole.length() < kLongestDispatch) return book_dispatch(thread, since, next, limits);
 
     HostThread::Range range = thread.range_over(time);
     if (range.event == kNoEvent && since.call != kNoEvent) {
@@ -164,7 +186,7 @@ class LateHost {
     const auto loads = host_.code_loads.touching({time.until, ledger_.gap().time.until});
     Blame blame{Reason::host_work, next.call, since.call, range.event};
     if (has_own_range) blame = {Reason::host_work, kNoEvent, kNoEvent, range.event};
-    if (!loads.empty()) blame = {Reason::compiling, loads.front().id, kNoEvent, range.event};
+    if (!loads.empty()) blame = {Reason::before_load, loads.front().id, kNoEvent, range.event};
     ledger_.book_host_work(blame, time.length(),
                            loads.empty() && !has_own_range && whole.length() < kLongHostWork);
   }

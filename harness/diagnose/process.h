@@ -16,6 +16,7 @@ struct Process {
   const NameClasses& names;
   const SharedGpus& shared_gpus;
   const std::map<std::int32_t, IntervalSet>& spans;  // for each of schedule.gpus
+  Framework framework;
 };
 
 }  // namespace cuquirks::diagnose

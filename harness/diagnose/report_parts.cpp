@@ -2,20 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "common/format.h"
 #include "diagnose/event_text.h"
 #include "diagnose/idle_text.h"
+#include "diagnose/kernel_text.h"
+#include "diagnose/remedies.h"
 
 namespace cuquirks::diagnose {
 namespace {
-
-// In percent of the span. A healthy GPU idles no more than the first, and a finding that could
-// gain less than the second is minor.
-constexpr Nanoseconds kHealthyIdlePercent = 5;
-constexpr Nanoseconds kMinorPercent = 2;
-
-bool idles_little(const IdleTime& gpu) {
-  return gpu.idle <= gpu.span.length() / 100 * kHealthyIdlePercent;
-}
 
 // A GPU that copies within its own memory runs no kernel, but few would call it idle.
 std::string idleness_text(const Timeline& timeline, const IdleTime& gpu) {
@@ -34,11 +28,46 @@ std::string idleness_text(const Timeline& timeline, const IdleTime& gpu) {
              : "was idle for " + time;
 }
 
+std::string finding_sentence(const Finding& finding) {
+  return fmt::format(
+      "{}: up to {} of {} ({}) could be recovered.{}", finding.worst.anomaly->title,
+      format_time(finding.recoverable), format_time(finding.span),
+      format_share(finding.recoverable, finding.span),
+      finding.slows_work ? " That is an upper bound, and the gain may be much less." : "");
+}
+
+std::string idle_sentence(const Timeline& timeline, const Diagnosis& diagnosis, const IdleTime& gpu,
+                          const IdleCause& cause) {
+  const IdleItem& largest = cause.items.front();
+  const bool spread = cause.cause == Cause::launch_bound && largest.time < cause.time / 2;
+  return fmt::format("{} {}. The largest cause is {}, with {}: {}.", gpu_label(diagnosis, gpu),
+                     idleness_text(timeline, gpu), name_of(cause.cause), format_time(cause.time),
+                     spread ? gaps_text(cause) : describe(timeline, gpu, largest));
+}
+
+// It says what was looked at, and for how much of the run.
+std::string no_fault_text(const Timeline& timeline, const Diagnosis& diagnosis,
+                          const IdleTime& gpu) {
+  const Nanoseconds span = gpu.span.length(), outside = gpu.before_span + gpu.after_span;
+  std::string text = fmt::format("No fault found in {} of the {} traced", format_time(span),
+                                 format_time(gpu.traced));
+  if (outside > span / 20) {
+    text += fmt::format(", but {} were left out as start-up and exit{}", format_time(outside),
+                        start_up_parts_text(timeline, gpu, 1));
+  }
+  const std::size_t rules = rule_names().size();
+  return text +
+         fmt::format(
+             ". {} computed for {} of that span. Idle time, the kernels' grids and names, and {} "
+             "of {} known anomalies were checked, but not how efficient the kernels are.",
+             diagnosis.idle.size() == 1 ? "The GPU" : "The idlest GPU",
+             format_share(span - gpu.idle, span), rules - diagnosis.unchecked.size(), rules);
+}
+
 }  // namespace
 
 TraceTotals::TraceTotals(const Timeline& timeline) {
   for (const Event& event : timeline.events) {
-    origin = std::min(origin, event.start);
     if (event.kind == Kind::kernel) kernel_ns += static_cast<double>(event.duration());
     if (!event.on_gpu()) continue;
     streams.insert({event.process, event.device, event.stream});
@@ -63,6 +92,11 @@ std::vector<std::string> notes_on(const Timeline& timeline, const Diagnosis& dia
         "Most of the trace lies after its last kernel. If the program launches CUDA graphs, their "
         "kernels are missing: profile with --cuda-graph-trace=node, or export SQLite.");
   }
+  if (timeline.origin != 0) {
+    notes.push_back(fmt::format(
+        "Times count from the trace's first event, as in its viewers. Add {} µs to get its \"ts\".",
+        timeline.origin / 1000));
+  }
   if (timeline.dropped_records > 0) {
     notes.push_back(fmt::format(
         "The recorder dropped {} records, so a wait may have a cause that is not in the trace.",
@@ -78,62 +112,39 @@ std::vector<std::pair<const char*, EventIndex>> parties_of(const Stall& stall) {
   return parties;
 }
 
-bool is_minor(const Finding& finding) {
-  // A memset that is out of order takes no time, but the trace or the result is wrong.
-  if (finding.in_span && finding.worst.duration() == 0) return false;
-  return finding.recoverable <= finding.span / 100 * kMinorPercent;
-}
-
-Lead lead_of(const Diagnosis& diagnosis) {
-  Lead lead;
-  for (const IdleTime& gpu : diagnosis.idle) {
-    if (idles_little(gpu)) continue;
-    for (const IdleCause& cause : gpu.causes) {
-      if (lead.cause == nullptr || cause.time > lead.cause->time) lead = {nullptr, &gpu, &cause};
-    }
-  }
-  const auto finding =
-      std::find_if_not(diagnosis.findings.begin(), diagnosis.findings.end(), is_minor);
-  if (finding == diagnosis.findings.end()) return lead;
-  // The idle time of a stall is a finding's own, and the finding says more about it.
-  const bool cause_leads = lead.cause != nullptr && lead.cause->cause != Cause::stall &&
-                           lead.cause->time > finding->recoverable;
-  return cause_leads ? lead : Lead{&*finding};
-}
-
 std::string summary_text(const Timeline& timeline, const Diagnosis& diagnosis) {
   const Lead lead = lead_of(diagnosis);
-  if (lead.finding != nullptr) {
-    return fmt::format(
-        "{}: up to {} of {} ({}) could be recovered.{}", lead.finding->worst.anomaly->title,
-        format_time(lead.finding->recoverable), format_time(lead.finding->span),
-        format_share(lead.finding->recoverable, lead.finding->span),
-        lead.finding->slows_work ? " That is an upper bound, and the gain may be much less." : "");
-  }
-  if (lead.cause != nullptr) {
-    const std::string detail = lead.cause->cause == Cause::launch_bound
-                                   ? gaps_text(*lead.cause)
-                                   : describe(timeline, lead.cause->items.front().blame);
-    return fmt::format("{} {}. The largest cause is {}, with {}: {}.",
-                       gpu_label(diagnosis, *lead.gpu), idleness_text(timeline, *lead.gpu),
-                       name_of(lead.cause->cause), format_time(lead.cause->time), detail);
-  }
-  if (diagnosis.idle.empty()) {
+  if (lead.verdict == Verdict::no_work) {
     return diagnosis.range ? "No process with a matching range ran anything on a GPU."
                            : "Nothing ran on a GPU.";
   }
-  const auto idle_share = [](const IdleTime& gpu) {
-    return in_us(gpu.idle) / in_us(gpu.span.length());
-  };
-  const IdleTime& idlest =
-      *std::max_element(diagnosis.idle.begin(), diagnosis.idle.end(),
-                        [&](auto& a, auto& b) { return idle_share(a) < idle_share(b); });
-  const Nanoseconds span = idlest.span.length();
-  const bool looked = diagnosis.unchecked.size() < rule_names().size();
-  return fmt::format("{}{} for {} of {}{}.", looked ? "Healthy: " : "Busy: ",
-                     diagnosis.idle.size() == 1 ? "the GPU computed" : "the idlest GPU computed",
-                     format_share(span - idlest.idle, span), format_time(span),
-                     looked ? ", and no finding is worth acting on" : "");
+  const IdleTime& gpu = *lead.gpu;
+  const std::string span = format_time(gpu.span.length());
+  if (lead.verdict == Verdict::no_fault_found) return no_fault_text(timeline, diagnosis, gpu);
+  std::vector<std::string> sentences;
+  if (lead.verdict == Verdict::too_little_work) {
+    sentences.push_back(fmt::format(
+        "There is too little work to judge: the span of {} has {}.", span,
+        counted(gpu.workload.operations, "kernel, copy or memset", "kernels, copies or memsets")));
+  } else if (lead.verdict == Verdict::only_start_up) {
+    sentences.push_back(
+        fmt::format("The trace is all start-up, with no steady state to judge: in {}, the program "
+                    "loaded code and ran each of {} once.",
+                    span, counted(gpu.workload.launches, "kernel")));
+  }
+  if (lead.finding != nullptr) sentences.push_back(finding_sentence(*lead.finding));
+  if (lead.cause != nullptr)
+    sentences.push_back(idle_sentence(timeline, diagnosis, *lead.idle_gpu, *lead.cause));
+  if (lead.note != nullptr) {
+    sentences.insert(lead.verdict == Verdict::kernel ? sentences.begin() : sentences.end(),
+                     note_sentence(timeline, *lead.noted_gpu, *lead.note));
+  }
+  if (const Nanoseconds outside = gpu.before_span + gpu.after_span; outside > gpu.span.length()) {
+    sentences.push_back(fmt::format("This leaves out {} of the {} traced, as start-up and exit{}.",
+                                    format_time(outside), format_time(gpu.traced),
+                                    start_up_parts_text(timeline, gpu, 1)));
+  }
+  return join(sentences, " ");
 }
 
 std::string gpu_label(const Diagnosis& diagnosis, const IdleTime& gpu) {
@@ -142,8 +153,8 @@ std::string gpu_label(const Diagnosis& diagnosis, const IdleTime& gpu) {
                      : fmt::format("GPU {} of process {}", gpu.device.id, gpu.process);
 }
 
-std::string format_share(Nanoseconds part, Nanoseconds whole) {
-  const double percent = whole > 0 ? 100 * in_us(part) / in_us(whole) : 0;
+std::string format_share(double part, double whole) {
+  const double percent = whole > 0 ? 100 * part / whole : 0;
   return fmt::format("{:.{}f}%", percent,
                      percent < 9.95 || (percent > 99 && percent < 99.95) ? 1 : 0);
 }

@@ -6,7 +6,8 @@
 #include <tuple>
 #include <vector>
 
-#include "diagnose/diagnosis.h"
+#include "diagnose/event_text.h"
+#include "diagnose/lead.h"
 
 namespace cuquirks::diagnose {
 
@@ -16,7 +17,6 @@ inline constexpr std::size_t kDetailedFindings = 20;
 struct TraceTotals {
   explicit TraceTotals(const Timeline& timeline);
 
-  Nanoseconds origin = INT64_MAX;  // from which reports count time
   double kernel_ns = 0;
   std::set<std::tuple<std::uint32_t, std::int32_t, std::int32_t>> streams;
   std::set<std::int32_t> devices;
@@ -28,25 +28,15 @@ std::vector<std::string> notes_on(const Timeline& timeline, const Diagnosis& dia
 // The victim, and the culprit and root if it has them.
 std::vector<std::pair<const char*, EventIndex>> parties_of(const Stall& stall);
 
-// Too little is to be gained for more than a footnote.
-bool is_minor(const Finding& finding);
-
-// The largest cause of idle time on any GPU, or the largest finding if that is as large.
-struct Lead {
-  const Finding* finding = nullptr;
-  const IdleTime* gpu = nullptr;
-  const IdleCause* cause = nullptr;
-
-  [[nodiscard]] bool healthy() const { return finding == nullptr && cause == nullptr; }
-};
-Lead lead_of(const Diagnosis& diagnosis);
-
-// The report's answer, in a sentence.
+// The report's answer, in a few sentences.
 std::string summary_text(const Timeline& timeline, const Diagnosis& diagnosis);
 
 // "GPU 0", with its process if the diagnosis has several.
 std::string gpu_label(const Diagnosis& diagnosis, const IdleTime& gpu);
 // "40%", "0.3%"
-std::string format_share(Nanoseconds part, Nanoseconds whole);
+std::string format_share(double part, double whole);
+inline std::string format_share(Nanoseconds part, Nanoseconds whole) {
+  return format_share(in_us(part), in_us(whole));
+}
 
 }  // namespace cuquirks::diagnose

@@ -6,6 +6,8 @@
 #include "common/format.h"
 #include "diagnose/event_text.h"
 #include "diagnose/idle_text.h"
+#include "diagnose/kernel_text.h"
+#include "diagnose/remedies.h"
 #include "diagnose/report.h"
 #include "diagnose/report_parts.h"
 #include "diagnose/stall_window.h"
@@ -14,6 +16,7 @@ namespace cuquirks::diagnose {
 namespace {
 
 constexpr std::size_t kShownGpus = 8;
+constexpr std::size_t kShownKernels = 3;
 constexpr std::size_t kShownFootnotes = 5;
 
 std::string more_in_json(std::size_t all, std::size_t shown, std::string_view noun) {
@@ -28,10 +31,8 @@ class TextReport {
   [[nodiscard]] std::string text() const {
     const Lead lead = lead_of(diagnosis_);
     std::string text = wrap(summary_text(timeline_, diagnosis_), terminal_.width);
-    if (!lead.healthy()) {
-      text += lead.finding != nullptr ? findings() + gpus() : gpus() + findings();
-    }
-    return text + '\n' + start_up() + footnotes() + contents() + coverage(lead);
+    text += lead.finding != nullptr ? findings() + gpus() : gpus() + findings();
+    return text + '\n' + start_up() + footnotes() + contents() + coverage();
   }
 
  private:
@@ -41,7 +42,7 @@ class TextReport {
 
   [[nodiscard]] std::string remedy_lines(const Remedy& remedy) const {
     std::string text;
-    for (const std::string& cure : remedy.texts()) text += line("cure", cure);
+    for (const std::string& cure : remedy.texts(diagnosis_.framework)) text += line("cure", cure);
     return remedy.has_case() ? text + line("confirm", remedy.confirming_command()) : text;
   }
 
@@ -64,32 +65,52 @@ class TextReport {
     };
     std::string text =
         '\n' +
-        wrap(fmt::format("{}{}: a span of {}, from {:.3f} ms", gpu_label(diagnosis_, gpu),
+        wrap(fmt::format("{}{}: a span of {}, from {}", gpu_label(diagnosis_, gpu),
                          gpu.device.name.empty() ? "" : " (" + shorten(gpu.device.name, 60) + ')',
-                         format_time(span),
-                         in_us(gpu.span.all().front().from - totals_.origin) / 1e3),
+                         format_time(span), moment_text(timeline_, gpu.span.all().front().from)),
              terminal_.width);
-    text += row("computing", span - gpu.idle, Colour::green);
+    text += row("computing", span - gpu.idle, Colour::green) + kernel_lines(gpu);
     for (const IdleCause& cause : gpu.causes) {
       text += row(name_of(cause.cause), cause.time, Colour::bold);
-      if (cause.time >= span / 20 || (&cause == &gpu.causes.front() && cause.time >= span / 100)) {
-        text += cause_lines(gpu, cause);
-      }
+      if (stands_out(gpu, cause)) text += cause_lines(gpu, cause);
     }
+    for (const std::string& step : step_lines(timeline_, gpu))
+      text += wrap(step, terminal_.width, " step           ");
     return text;
+  }
+
+  [[nodiscard]] std::string kernel_lines(const IdleTime& gpu) const {
+    double all = 0;
+    for (const KernelTime& kernel : gpu.busy.kernels) all += kernel.nanoseconds;
+    std::string text;
+    for (const KernelTime& kernel :
+         std::span(gpu.busy.kernels).first(std::min(kShownKernels, gpu.busy.kernels.size()))) {
+      text += line("kernel", fmt::format("{}: {} in {}, {} of kernel time",
+                                         kernel_label(timeline_.names[kernel.name]),
+                                         format_us(kernel.nanoseconds / 1e3),
+                                         counted(kernel.count, "launch", "launches"),
+                                         format_share(kernel.nanoseconds, all)));
+    }
+    for (const KernelNote& note : gpu.busy.notes) {
+      text += line("note", note_sentence(timeline_, gpu, note)) + remedy_lines(remedy_for(note));
+    }
+    // The kernels are worth a closer look only where they take most of the time.
+    const bool matter = gpu.idle < gpu.span.length() / 2 && !gpu.busy.kernels.empty();
+    return matter
+               ? text + line("inside", "Nsight Compute (ncu) shows how well a kernel uses the GPU")
+               : text;
   }
 
   [[nodiscard]] std::string cause_lines(const IdleTime& gpu, const IdleCause& cause) const {
     std::string text;
     if (cause.cause == Cause::launch_bound) text += line("in", gaps_text(cause));
-    for (const std::string& item : main_items(timeline_, cause, totals_.origin))
-      text += line("from", item);
+    for (const std::string& item : main_items(timeline_, gpu, cause)) text += line("from", item);
     if (cause.cause == Cause::launch_bound && gpu.tracing > 0) {
       text += line("tracing",
                    fmt::format("up to {} of this ({}) may be the tracing's own",
                                format_time(gpu.tracing), format_share(gpu.tracing, cause.time)));
     }
-    return text + remedy_lines(remedy_for(timeline_, cause));
+    return text + remedy_lines(remedy_for(timeline_, gpu, cause));
   }
 
   [[nodiscard]] std::string start_up() const {
@@ -150,8 +171,8 @@ class TextReport {
                               : event.thread != 0 ? fmt::format(", thread {}", event.thread)
                                                   : "";
     return fmt::format("{}{}, {:.3f} to {:.3f} ms{}", noun_for(timeline_, index), place,
-                       in_us(event.start - totals_.origin) / 1e3,
-                       in_us(event.end - totals_.origin) / 1e3,
+                       in_us(event.start - timeline_.origin) / 1e3,
+                       in_us(event.end - timeline_.origin) / 1e3,
                        range.empty() ? "" : ", in \"" + shorten(range, 80) + '"');
   }
 
@@ -192,7 +213,7 @@ class TextReport {
     return text;
   }
 
-  [[nodiscard]] std::string coverage(const Lead& lead) const {
+  [[nodiscard]] std::string coverage() const {
     std::vector<std::string> clean = rule_names();
     std::map<std::string, std::vector<std::string>> rules_by_reason;
     for (const Finding& finding : diagnosis_.findings)
@@ -201,9 +222,8 @@ class TextReport {
       std::erase(clean, rule.case_name);
       rules_by_reason[rule.reason].emplace_back(rule.case_name);
     }
-    std::string text = clean.empty() || lead.healthy()
-                           ? ""
-                           : wrap(join(clean, ", "), terminal_.width, "No sign of: ");
+    std::string text =
+        clean.empty() ? "" : wrap(join(clean, ", "), terminal_.width, "No sign of: ");
     for (const auto& [reason, rules] : rules_by_reason) {
       const bool all = rules.size() == rule_names().size();
       text += wrap(fmt::format("{} ({})", all ? "any rule" : join(rules, ", "), reason),

@@ -1,4 +1,5 @@
-// A kernel, or the host, touches managed memory that is elsewhere, and waits while it is moved.
+// A kernel, a memset or the host touches managed memory that is elsewhere, and waits while it is
+// moved.
 #include "diagnose/event_text.h"
 #include "diagnose/rule.h"
 
@@ -32,21 +33,30 @@ void find_managed_faults(const Search& search) {
     const bool by_host = event.kind == Kind::page_fault
                              ? event.device == kUnknown
                              : event.direction == Direction::download && cause != "eviction";
-    (by_host ? of_host : of_gpus[event.device]).push_back({event.start, event.end, index});
+    // Some faults are recorded as instants, which a set of intervals would drop.
+    const Interval time{event.start, std::max(event.end, event.start + 1), index};
+    (by_host ? of_host : of_gpus[event.device]).push_back(time);
   }
 
   for (auto& [device, events] : of_gpus) {
     if (!schedule.gpus.contains(device)) continue;
-    const IntervalSet bursts(std::move(events), kBetweenBatches);
-    Nanoseconds covered = INT64_MIN;  // of kernels that overlap, the first is taken to have faulted
+    const IntervalSet faults(std::move(events));
+    Nanoseconds covered = INT64_MIN;  // of work that overlaps, the first is taken to have faulted
     for (const WorkIndex index : schedule.gpus.at(device).by_start) {
-      const Event& kernel = schedule.event_of(index);
-      if (kernel.kind != Kind::kernel) continue;
-      const Interval running{std::max(covered, kernel.start), kernel.end};
-      covered = std::max(covered, kernel.end);
-      for (const Interval& burst : bursts.touching(running)) {
-        const Interval time = burst.within(running);
+      const Event& work = schedule.event_of(index);
+      if (work.kind == Kind::copy) continue;
+      const Interval running{std::max(covered, work.start), work.end};
+      covered = std::max(covered, work.end);
+      const std::span<const Interval> during = faults.touching(running);
+      if (during.empty()) continue;
+      const IntervalSet bursts({during.begin(), during.end()}, kBetweenBatches);
+      for (const Interval& burst : bursts.all()) {
+        Interval time = burst.within(running);
         if (time.length() < kLeastStall) continue;
+        // A memset has nothing else to do just before its first migration, or after its last.
+        if (work.kind == Kind::memset) {
+          time = Interval{time.from - kLeastStall, time.until + kLeastStall}.within(running);
+        }
         search.stalls.push_back({&kManagedFaults, Confidence::certain, time.from, time.until,
                                  schedule.work[index].event, kNoEvent, kNoEvent, device,
                                  Effect::slows_work});

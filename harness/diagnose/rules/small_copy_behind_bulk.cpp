@@ -8,10 +8,19 @@ namespace {
 // Between copies of like size, waiting is just sharing the bus.
 constexpr std::uint64_t kBulkFactor = 16;
 
-const Anomaly kBehindBulk{
-    {.case_name = "small-copy-behind-bulk", .cures = {"kernel-copy", "paced-chunks"}},
-    "A small copy waits for another stream's large one",
-    queued_behind};
+const Anomaly kDownloadBehindBulk{{.case_name = "small-copy-behind-bulk",
+                                   .experiment = "download",
+                                   .cures = {"kernel-copy", "paced-chunks"}},
+                                  "A small download waits for another stream's large one",
+                                  queued_behind};
+const Anomaly kUploadBehindBulk{{.case_name = "small-copy-behind-bulk",
+                                 .experiment = "upload",
+                                 .cures = {"kernel-copy", "paced-chunks"}},
+                                "A small upload waits for another stream's large one",
+                                queued_behind};
+const Anomaly kCopyBehindBulk{{.case_name = "small-copy-behind-bulk", .cures = {"paced-chunks"}},
+                              "A small copy waits for another stream's large one",
+                              queued_behind};
 
 void find_small_copies_behind_bulk(const Search& search) {
   const Schedule& schedule = search.schedule;
@@ -39,17 +48,21 @@ void find_small_copies_behind_bulk(const Search& search) {
     if (work.start - from < kLeastStall) continue;
     const bool same_channel =
         small.channel != kUnknown && small.channel == schedule.event_of(last).channel;
-    search.stalls.push_back({&kBehindBulk, same_channel ? Confidence::certain : Confidence::likely,
-                             from, work.start, work.event, schedule.work[last].event, kNoEvent,
+    const Anomaly* anomaly = small.direction == Direction::upload     ? &kUploadBehindBulk
+                             : small.direction == Direction::download ? &kDownloadBehindBulk
+                                                                      : &kCopyBehindBulk;
+    search.stalls.push_back({anomaly, same_channel ? Confidence::certain : Confidence::likely, from,
+                             work.start, work.event, schedule.work[last].event, kNoEvent,
                              small.device});
   }
 }
 
 }  // namespace
 
-extern const Rule small_copy_behind_bulk{"small-copy-behind-bulk",
-                                         find_small_copies_behind_bulk,
-                                         needs_calls_and_dependencies,
-                                         {&kBehindBulk}};
+extern const Rule small_copy_behind_bulk{
+    "small-copy-behind-bulk",
+    find_small_copies_behind_bulk,
+    needs_calls_and_dependencies,
+    {&kDownloadBehindBulk, &kUploadBehindBulk, &kCopyBehindBulk}};
 
 }  // namespace cuquirks::diagnose

@@ -1,5 +1,6 @@
 // `cuquirks diagnose` and its reports, on synthetic traces.
 #include "diagnose/event_text.h"
+#include "diagnose/kernel_text.h"
 #include "diagnose/report.h"
 #include "diagnose/rule.h"
 #include "os/system.h"
@@ -120,6 +121,10 @@ TEST(Report, ShortensAKernelsName) {
             "cutlass_cudnn::Kernel");
   EXPECT_EQ(diagnose::short_name("_Z5saxpyifPfS_"), "saxpy");
   EXPECT_EQ(diagnose::short_name("_Z99cut"), "_Z99cut");
+  EXPECT_EQ(diagnose::short_name("__main__::add[abi:v1][abi:cw51](Array<float>)"), "add");
+  EXPECT_EQ(diagnose::kernel_label("void cutlass::Kernel2<a::b<c::d, 4>>(x::Params)"),
+            "cutlass::Kernel2<b<d, 4>>");
+  EXPECT_EQ(diagnose::kernel_label("scale(Array<float>)"), "scale");
 }
 
 TEST(Report, LeadsWithTheLargerOfTopCauseAndTopFinding) {
@@ -133,17 +138,15 @@ TEST(Report, LeadsWithTheLargerOfTopCauseAndTopFinding) {
       testing::StartsWith("GPU 0 was idle for 17.0 ms of 20.0 ms. The largest cause is host-work"));
 }
 
-TEST(Report, CallsABusyGpuHealthyAndPutsAFreeAtExitInAFootnote) {
+TEST(Report, FindsNoFaultInABusyGpuAndPutsAFreeAtExitInAFootnote) {
   Scene scene;
-  scene.kernel(13, {10, 15, 10015});
-  scene.kernel(13, {20, 10016, 20015});
+  scene.wide_kernel(13, {10, 15, 10015});
+  scene.wide_kernel(13, {20, 10016, 20015});
   scene.call("cudaFree", 100, 20100);
-  EXPECT_THAT(
-      on_one_line(scene.timeline),
-      testing::StartsWith(
-          "Healthy: the GPU computed for 100% of 20.0 ms, and no finding is worth acting on.\n\n"
-          "Minor waits: free-synchronizes (19.9 ms in 1 wait, behind kernel spin; nothing to "
-          "recover)."));
+  const std::string text = on_one_line(scene.timeline);
+  EXPECT_THAT(text, testing::StartsWith("No fault found in 20.0 ms of the 20.1 ms traced."));
+  EXPECT_THAT(text, testing::HasSubstr("Minor waits: free-synchronizes (19.9 ms in 1 wait, behind "
+                                       "kernel wide; nothing to recover)."));
 }
 
 TEST(Report, SaysThatAGpuCopiedOnlyIfTheCopiesStayWithinIt) {
@@ -152,9 +155,9 @@ TEST(Report, SaysThatAGpuCopiedOnlyIfTheCopiesStayWithinIt) {
                   "GPU 0 ran no kernel for 1.00 ms of 3.00 ms, mostly because it copied within"},
         {trace::Direction::upload, "GPU 0 was idle for 1.00 ms of 3.00 ms."}}) {
     Scene scene;
-    scene.kernel(13, {10, 15, 1015});
+    scene.wide_kernel(13, {10, 15, 1015});
     scene.copy(direction, 13, {20, 1016, 2014}, 1 << 30);
-    scene.kernel(13, {30, 2015, 3015});
+    scene.wide_kernel(13, {30, 2015, 3015});
     EXPECT_THAT(on_one_line(scene.timeline), testing::StartsWith(lead));
   }
 }
@@ -168,7 +171,7 @@ TEST(Report, AdvisesUnsettingLaunchBlockingOnlyWhereLaunchesBlock) {
     }
     const std::string text = on_one_line(scene.timeline);
     EXPECT_EQ(trace::contains(text, "unset CUDA_LAUNCH_BLOCKING"), blocks) << text;
-    EXPECT_EQ(trace::contains(text, "wait less often"), !blocks) << text;
+    EXPECT_EQ(trace::contains(text, "wait only where"), !blocks) << text;
   }
 }
 
@@ -206,15 +209,16 @@ TEST(Rules, TakeTheirCuresFromTheirCases) {
       EXPECT_STREQ(anomaly->case_name, rule->case_name);
       const std::filesystem::path folder = source_folder() / "cases" / rule->case_name;
       EXPECT_EQ(anomaly->has_case(), std::filesystem::is_directory(folder));
-      EXPECT_FALSE(anomaly->texts().empty());
-      EXPECT_EQ(anomaly->texts().size(), anomaly->cures.size() + anomaly->advice.size())
+      EXPECT_FALSE(anomaly->texts(diagnose::Framework::none).empty());
+      EXPECT_EQ(declared_cures_of(*anomaly), anomaly->cures.size())
           << "it names a cure that its case lacks";
       if (*anomaly->experiment == '\0') continue;
       EXPECT_THAT(read_file(folder / (std::string(rule->case_name) + ".cu"), 1 << 20),
                   testing::HasSubstr('"' + std::string(anomaly->experiment) + '"'));
     }
   }
-  EXPECT_THAT((diagnose::Remedy{.case_name = "lazy-load-stall", .cures = {"eager"}}.texts()),
+  EXPECT_THAT((diagnose::Remedy{.case_name = "lazy-load-stall", .cures = {"eager"}}.texts(
+                  diagnose::Framework::none)),
               testing::ElementsAre(testing::EndsWith(" (CUDA_MODULE_LOADING=EAGER)")));
 }
 

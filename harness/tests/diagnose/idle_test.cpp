@@ -1,12 +1,12 @@
 // The division of idle time, start-up and --range, on synthetic timelines.
 #include "diagnose/idle_text.h"
+#include "diagnose/remedies.h"
 #include "tests/diagnose/scene.h"
 #include "tests/support/support.h"
 
 namespace cuquirks::test {
 namespace {
 
-using testing::HasSubstr;
 using testing::StartsWith;
 using trace::Kind;
 
@@ -19,8 +19,8 @@ std::string causes_in(const Scene& scene, const std::optional<std::string>& rang
     text += std::string(text.empty() ? "" : ", ") + name_of(cause.cause) + ' ' +
             std::to_string(cause.time / 1000);
     sum += cause.time;
-    const diagnose::Remedy remedy = remedy_for(scene.timeline, cause);
-    EXPECT_EQ(remedy.texts().size(), remedy.cures.size() + remedy.advice.size());
+    const diagnose::Remedy remedy = remedy_for(scene.timeline, gpu, cause);
+    EXPECT_EQ(declared_cures_of(remedy), remedy.cures.size());
   }
   EXPECT_EQ(sum, gpu.idle);
   return text;
@@ -228,8 +228,10 @@ TEST(StartUp, AndExitLieOutsideTheSpan) {
   scene.kernel(7, {900'000, 900'005, 900'010}, "check");
   EXPECT_EQ(span_of(scene), Span(500'000, 509'990));
   const diagnose::IdleTime gpu = diagnose::diagnose(scene.timeline).idle.at(0);
-  EXPECT_THAT(start_up_text(scene.timeline, gpu),
-              StartsWith("500 ms before the span and 390 ms after it, with cuInit 300 ms"));
+  EXPECT_EQ(gpu.before_span / 1000, 500'000);
+  EXPECT_EQ(gpu.after_span / 1000, 390'020);
+  EXPECT_EQ(gpu.start_up.at(0).role, diagnose::StartUpRole::creates_context);
+  EXPECT_EQ(gpu.start_up.at(0).nanoseconds, 300e6);
 }
 
 TEST(StartUp, IsNotACostThatKeepsRecurring) {
@@ -240,7 +242,8 @@ TEST(StartUp, IsNotACostThatKeepsRecurring) {
     scene.kernel(7, {at + 49'000, at + 49'005, at + 49'100}, "fusion_" + std::to_string(i));
   }
   EXPECT_EQ(span_of(scene), Span(49'005, 499'100));
-  EXPECT_THAT(first_blamed(scene), HasSubstr("compiling, before cuModuleLoadData"));
+  EXPECT_EQ(diagnose::diagnose(scene.timeline).idle.at(0).causes.at(0).items.at(0).blame.reason,
+            diagnose::Reason::before_load);
   add_loop(scene, 499'200, 1000);
   EXPECT_EQ(span_of(scene).first, 499'005) << "it has stopped recurring";
 }

@@ -54,11 +54,14 @@ TEST(RecordedProgram, CallsTheGainOfSlowedKernelsAnUpperBound) {
   }
 }
 
-TEST(RecordedProgram, IsHealthyOnceMended) {
-  for (const std::string name :
-       {"cupy_no_pool", "cupy_ptx_jit", "legacy-stream-sync", "priority-no-preemption"}) {
-    EXPECT_TRUE(RecordedProgram(name + ".mended").lead.healthy()) << name;
+TEST(RecordedProgram, HasNoFaultOnceMended) {
+  for (const std::string name : {"cupy_no_pool", "cupy_ptx_jit", "priority-no-preemption"}) {
+    EXPECT_EQ(RecordedProgram(name + ".mended").lead.verdict, diagnose::Verdict::no_fault_found)
+        << name;
   }
+  // Its kernels have 8 blocks.
+  const RecordedProgram program("legacy-stream-sync.mended");
+  EXPECT_EQ(program.lead.verdict, diagnose::Verdict::kernel);
 }
 
 TEST(RecordedProgram, HasNoFindingForPrefetchedManagedMemory) {

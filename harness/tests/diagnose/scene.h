@@ -40,6 +40,13 @@ class Scene {
     return event;
   }
 
+  // One with enough blocks to fill the GPU.
+  trace::Event& wide_kernel(int stream, Times times, std::string_view name = "wide") {
+    trace::Event& event = kernel(stream, times, name);
+    event.grid[0] = 4096;
+    return event;
+  }
+
   trace::Event& copy(trace::Direction direction, int stream, Times times, std::uint64_t bytes) {
     trace::Event& event = work(trace::Kind::copy, "cudaMemcpyAsync", stream, times);
     event.direction = direction;
@@ -162,6 +169,12 @@ inline std::string findings_in(const trace::Timeline& timeline, std::string_view
             std::to_string(finding.lost / 1000);
   }
   return text;
+}
+
+// How many of the cures that it names are found in its case.
+inline std::size_t declared_cures_of(diagnose::Remedy remedy) {
+  remedy.advice.clear();
+  return remedy.texts(diagnose::Framework::none).size();
 }
 
 // Without channels, ranges, and the names of kernels and overhead records.

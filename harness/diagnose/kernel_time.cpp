@@ -1,0 +1,191 @@
+#include "diagnose/kernel_time.h"
+
+#include <array>
+#include <functional>
+#include <queue>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "diagnose/rule.h"
+
+namespace cuquirks::diagnose {
+namespace {
+
+// Widths are in thousandths of the GPU. Below half, a better grid could double the speed.
+constexpr std::int64_t kWholeWidth = 1000, kNarrowWidth = 500;
+// A shorter kernel is mostly its launch, whatever its grid.
+constexpr Nanoseconds kLeastNarrowKernel = 20'000;
+constexpr Nanoseconds kNotePercent = 10;  // of the span
+constexpr std::size_t kNoteKinds = 4;
+
+// The most that a kernel can use of the GPU. Each multiprocessor takes whole blocks, holds at most
+// 32 of them, and needs a warp for each of its four schedulers. An unknown GPU is taken to be
+// small.
+std::int64_t width_of(const Event& kernel, const Device& device) {
+  const double blocks = 1.0 * kernel.grid[0] * kernel.grid[1] * kernel.grid[2];
+  const double threads = 1.0 * kernel.block[0] * kernel.block[1] * kernel.block[2];
+  if (blocks == 0 || threads == 0) return kWholeWidth;
+  const double each = blocks / (device.multiprocessors > 0 ? device.multiprocessors : 16);
+  return static_cast<std::int64_t>(kWholeWidth *
+                                   std::min({1.0, each, std::min(each, 32.0) * threads / 128}));
+}
+
+class KernelCounter {
+ public:
+  KernelCounter(const Process& process, const ProcessGpu& gpu, std::span<const Stall> stalls)
+      : process_(process),
+        schedule_(process.schedule),
+        gpu_(gpu),
+        span_(process.spans.at(gpu.device.id)) {
+    for (const Stall& stall : stalls) explained_.insert(stall.victim);
+    measure_widths();
+  }
+
+  BusyTime count() {
+    for (const WorkIndex index : gpu_.by_start) {
+      const Work& work = schedule_.work[index];
+      if (process_.names.computes(schedule_.event(work))) count(work);
+    }
+    const auto longer = [](const KernelNote& a, const KernelNote& b) { return a.time > b.time; };
+    BusyTime busy;
+    for (const OpenNote& open : all_) {
+      if (open.note.time > span_.length() / 100 * kNotePercent) busy.notes.push_back(open.note);
+    }
+    std::stable_sort(busy.notes.begin(), busy.notes.end(), longer);
+    for (auto& [name, open] : by_name_) {
+      KernelTime& kernel = busy.kernels.emplace_back(open.total);
+      for (const KernelNote& common : busy.notes) {
+        const KernelNote& own = open.notes.at(static_cast<std::size_t>(common.kind)).note;
+        // A few odd launches do not describe a kernel, unless they are what the note is about.
+        const bool typical = static_cast<double>(own.time) >= kernel.nanoseconds / 2;
+        if ((typical || own.example == common.example) && longer(own, kernel.note))
+          kernel.note = own;
+      }
+    }
+    std::sort(busy.kernels.begin(), busy.kernels.end(), [](auto& a, auto& b) {
+      return std::tie(a.nanoseconds, b.name) > std::tie(b.nanoseconds, a.name);
+    });
+    return busy;
+  }
+
+ private:
+  struct OpenNote {
+    KernelNote note;
+    Nanoseconds counted_until = INT64_MIN;
+  };
+  using OpenNotes = std::array<OpenNote, kNoteKinds>;
+  struct OpenKernel {
+    KernelTime total;
+    OpenNotes notes;
+  };
+
+  // Small grids that run side by side can fill a GPU, so this adds up their widths.
+  void measure_widths() {
+    using Running = std::pair<Nanoseconds, std::int64_t>;  // its end and its width
+    std::priority_queue<Running, std::vector<Running>, std::greater<>> running;
+    std::int64_t width = 0;
+    Nanoseconds now = INT64_MIN;
+    const auto advance = [&](Nanoseconds until) {
+      for (; !running.empty(); running.pop()) {
+        const Nanoseconds end = std::min(until, running.top().first);
+        if (width < kNarrowWidth)
+          span_.split(
+              {now, end}, [&](const Interval& part) { narrow_.add(part); }, [](const Interval&) {});
+        now = end;
+        if (running.top().first > until) break;
+        width -= running.top().second;
+      }
+      now = until;
+    };
+    for (const WorkIndex index : gpu_.by_start) {
+      const Event& kernel = schedule_.event_of(index);
+      if (kernel.kind != Kind::kernel) continue;
+      advance(kernel.start);
+      const std::int64_t own = width_of(kernel, gpu_.device);
+      running.emplace(kernel.end, own);
+      width += own;
+      double& load = stream_loads_[kernel.stream];
+      load += static_cast<double>(kernel.duration()) * static_cast<double>(own);
+      largest_load_ = std::max(largest_load_, load);
+    }
+    advance(INT64_MAX);
+  }
+
+  // Streams that each keep the GPU full take turns, which costs nothing. So this is the kernel that
+  // filled the GPU only if the waiting one is short, and its stream has little work in all.
+  [[nodiscard]] EventIndex took_the_room_of(const Work& work) const {
+    const Event& kernel = schedule_.event(work);
+    if (work.wait() < std::max(kLeastStall, kernel.duration())) return kNoEvent;
+    const double load = stream_loads_.at(kernel.stream);
+    if (load > largest_load_ / 4 || explained_.contains(work.event) ||
+        !process_.occupancy.mostly_full(kernel.device, work.ready, work.start)) {
+      return kNoEvent;
+    }
+    const Nanoseconds middle = work.ready + work.wait() / 2;
+    const WorkIndex culprit = schedule_.last_started(INT64_MIN, middle, [&](const Work& other) {
+      const Event& theirs = schedule_.event(other);
+      return theirs.kind == Kind::kernel && theirs.device == kernel.device && theirs.end > middle &&
+             load <= stream_loads_.at(theirs.stream) / 4;
+    });
+    return culprit == kNoWork ? kNoEvent : schedule_.work[culprit].event;
+  }
+
+  void count(const Work& work) {
+    const Event& kernel = schedule_.event(work);
+    if (span_.touching({kernel.start, kernel.end + 1}).empty()) return;
+    const Interval running{kernel.start, kernel.end};
+    OpenKernel& open = by_name_[kernel.name];
+    open.total.name = kernel.name;
+    open.total.nanoseconds += static_cast<double>(span_.overlap(running));
+    ++open.total.count;
+
+    const PlainProduct product = process_.names.plain_product(kernel);
+    const auto note = [&](NoteKind kind, const IntervalSet& times, const Interval& limits,
+                          EventIndex culprit) {
+      const Nanoseconds whole = times.overlap(limits);
+      if (whole == 0) return;
+      for (OpenNotes* notes : {&open.notes, &all_}) {
+        auto& [sum, counted_until] = notes->at(static_cast<std::size_t>(kind));
+        const Nanoseconds fresh =
+            times.overlap({std::max(limits.from, counted_until), limits.until});
+        counted_until = std::max(counted_until, limits.until);
+        if (whole > sum.example_time)
+          sum = {kind, sum.time, sum.count, work.event, whole, culprit, product};
+        sum.time += fresh;
+        ++sum.count;
+      }
+    };
+    if (kernel.duration() >= kLeastNarrowKernel)
+      note(NoteKind::small_grid, narrow_, running, kNoEvent);
+    if (product != PlainProduct::no) note(NoteKind::no_tensor_cores, span_, running, kNoEvent);
+    if (const EventIndex culprit = took_the_room_of(work); culprit != kNoEvent) {
+      note(NoteKind::waited_for_room, span_, {work.ready, work.start}, culprit);
+    }
+  }
+
+  const Process& process_;
+  const Schedule& schedule_;
+  const ProcessGpu& gpu_;
+  const IntervalSet& span_;
+  std::unordered_set<EventIndex> explained_;
+  IntervalSet narrow_;  // within the span, all that was running left most of the GPU unused
+  std::unordered_map<std::int32_t, double> stream_loads_;  // time multiplied by width
+  double largest_load_ = 0;
+  std::unordered_map<NameId, OpenKernel> by_name_;
+  OpenNotes all_;
+};
+
+}  // namespace
+
+const char* name_of(NoteKind kind) {
+  constexpr std::array<const char*, kNoteKinds> kNames{"", "small-grid", "no-tensor-cores",
+                                                       "waited-for-room"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+BusyTime measure_kernels(const Process& process, const ProcessGpu& gpu,
+                         std::span<const Stall> stalls) {
+  return KernelCounter(process, gpu, stalls).count();
+}
+
+}  // namespace cuquirks::diagnose
