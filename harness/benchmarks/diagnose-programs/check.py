@@ -4,8 +4,8 @@
     harness/benchmarks/diagnose-programs/check.py build OUT [--range steps]
 
 For a slow program, the first cause that diagnose names must be the one that the mending removes.
-If that is a cause of idle time, its time must be within 25% of the gain under the same tracer. In a
-GPU-bound program, no finding may have more than 2% of the span to recover.
+If that is a cause of idle time, its time must be within 25% of the gain under the same tracer. A
+GPU-bound program must have no fault found.
 """
 
 # The figures that docs/diagnose.md summarises, as milliseconds named / gained in whole traces:
@@ -44,7 +44,7 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
-GAIN_TOLERANCE, HEALTHY_SHARE = 0.25, 0.02
+GAIN_TOLERANCE = 0.25
 
 
 def first_named(report: Json) -> Json:
@@ -58,6 +58,11 @@ def first_named(report: Json) -> Json:
 
 
 def judge_slow(report: Json, slow: Json, mended: Json) -> tuple[bool, str]:
+    notes = [kernel["note_kind"] for kernel in report["kernels"] if kernel["note_kind"]]
+    if "note" in slow["expected"]:
+        return slow["expected"]["note"] in notes, ", ".join(notes) or "no note"
+    if "verdict" in slow["expected"]:
+        return report["verdict"] == slow["expected"]["verdict"], report["verdict"]
     first = first_named(report)
     gain_ms, named_ms = slow["wall_ms"] - mended["wall_ms"], first["us"] / 1000
     right = any(first.get(key) == value for key, value in slow["expected"].items())
@@ -71,16 +76,14 @@ def judge_slow(report: Json, slow: Json, mended: Json) -> tuple[bool, str]:
 
 
 def judge_healthy(report: Json) -> tuple[bool, str]:
-    span_us = max(gpu["span_us"] for gpu in report["idle"])
-    share = max((one["recoverable_us"] for one in report["findings"]), default=0) / span_us
-    return share <= HEALTHY_SHARE, f"the largest finding is {share:.1%} of the span"
+    return report["verdict"] == "no-fault-found", report["verdict"]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("build", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--range", help="for diagnose; JAX's programs have no range")
+    parser.add_argument("--range", help="for diagnose; JAX and Numba have no range")
     options = parser.parse_args()
     index = json.loads((options.out / "index.json").read_text())
     runs = {(run["program"], run["tracer"], run["form"]): run for run in index}
@@ -99,7 +102,7 @@ def main() -> int:
                 options.out / run["trace"],
                 "--json",
             ]
-            if options.range and not program.startswith("jax_"):
+            if options.range and not program.startswith(("jax_", "numba_")):
                 command += ["--range", options.range]
             report = json.loads(subprocess.check_output(command))
             passed, text = (

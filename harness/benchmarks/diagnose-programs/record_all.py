@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Records each program here in its slow and its mended form, for check.py. It needs a GPU.
 
-    cmake --build build --target product diagnose_scenes
+    cmake --build build --target product diagnose_scenes diagnose_busy_scenes
     harness/benchmarks/diagnose-programs/record_all.py build OUT [NAME...]
 
 OUT gets NAME.FORM.TRACER.json, and index.json with each one's wall time under that tracer. The
@@ -21,30 +21,39 @@ sys.path.append(str(HERE.parent))
 from turns import Child, finish  # noqa: E402
 
 SCENES = ["legacy-stream-sync", "priority-no-preemption", "graph-overheads", "time-slicing"]
+SCENES += ["tiny-device-copies", "no-room", "callback-wakeup", "round-trips", "narrow-rows"]
+SCENES += ["little-work", "one-thread"]
+BUSY_SCENES = ["persistent", "full-streams", "shared-grids", "pipeline", "graph", "tf32-products"]
 # JAX would take three quarters of the GPU's memory in each process.
 ENVIRONMENT = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "OMP_NUM_THREADS": "4"}
 START_SECONDS, TURN_SECONDS, EXIT_SECONDS = 120, 15, 30
 
 
+def is_busy(name: str) -> bool:
+    return name.endswith("_gpu_bound") or name in BUSY_SCENES
+
+
 def planned_runs(names: list[str]) -> list[dict[str, Any]]:
-    frameworks = ("torch_", "cupy_", "jax_")
+    frameworks = ("torch_", "cupy_", "jax_", "numba_")
     programs = [
         path.stem for path in HERE.glob("programs/*.py") if path.name.startswith(frameworks)
     ]
     return [
         {"program": name, "form": form, "tracer": tracer, "trace": f"{name}.{form}.{tracer}.json"}
-        for name in sorted(programs, reverse=True) + SCENES
+        for name in sorted(programs, reverse=True) + SCENES + BUSY_SCENES
         if not names or name in names
         for tracer in (["record", "profiler"] if name.startswith("torch_") else ["record"])
-        for form in (["healthy"] if name.endswith("_gpu_bound") else ["slow", "mended"])
+        for form in (["healthy"] if is_busy(name) else ["slow", "mended"])
     ]
 
 
 def start(run: dict[str, Any], build: Path, out: Path) -> Child:
     name, trace = run["program"], out / run["trace"]
+    built = build / "harness/benchmarks/diagnose-programs"
     if name in SCENES:
-        scenes = build / "harness/benchmarks/diagnose-programs/diagnose_scenes"
-        command = [scenes, name, run["form"]]
+        command = [built / "diagnose_scenes", name, run["form"]]
+    elif name in BUSY_SCENES:
+        command = [built / "diagnose_busy_scenes", name]
     else:
         command = [sys.executable, HERE / f"programs/{name}.py", run["form"], "--take-turns"]
     if run["tracer"] == "profiler":
@@ -67,7 +76,7 @@ def main() -> int:
         print(f"{time.monotonic() - began:5.1f} s  {run['trace']}: {result}", flush=True)
         (options.out / "index.json").write_text(json.dumps(runs, indent=1) + "\n")
 
-    in_python = [run for run in runs if run["program"] not in SCENES]
+    in_python = [run for run in runs if run["program"] not in SCENES + BUSY_SCENES]
     children = [start(run, options.build, options.out) for run in in_python]
     try:
         for child in children:

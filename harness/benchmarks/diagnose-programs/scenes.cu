@@ -194,8 +194,9 @@ double narrow_rows(bool mended) {
   const DeviceMemory<float> columns(kRows * kWidth / sizeof(float), 0);
   const auto upload = cudaMemcpyHostToDevice;
   return timed_ms(20, [&] {
-    CHECK(mended ? cudaMemcpyAsync(columns, table, kRows * kWidth, upload, stream)
-                 : cudaMemcpy2DAsync(columns, kWidth, table, kPitch, kWidth, kRows, upload, stream));
+    CHECK(mended
+              ? cudaMemcpyAsync(columns, table, kRows * kWidth, upload, stream)
+              : cudaMemcpy2DAsync(columns, kWidth, table, kPitch, kWidth, kRows, upload, stream));
     launch_scale(columns, kRows * kWidth / sizeof(float), stream);
   });
 }
