@@ -72,6 +72,7 @@ void GapLedger::book_issuing(EventIndex call, EventIndex range, Nanoseconds time
 }
 
 void GapLedger::book_issuing(EventIndex call, Nanoseconds time) {
+  if (time == 0) return;
   if (issuing_.event != call) issuing_ = blame_call(Reason::slow_launches, call);
   book_issuing(call, issuing_.range, time);
 }

@@ -114,8 +114,9 @@ void HostThread::nest_ranges() {
   }
 }
 
-std::vector<Interval> HostThread::split_by_range(Interval time) const {
-  std::vector<Interval> parts;
+void HostThread::split_by_range(Interval time,
+                                const std::function<void(const Interval&)>& take) const {
+  Interval open{time.from, time.from, kNoEvent};
   auto next = std::partition_point(ranges_.begin(), ranges_.end(),
                                    [&](auto& range) { return range.time.from <= time.from; });
   while (!time.empty()) {
@@ -128,10 +129,11 @@ std::vector<Interval> HostThread::split_by_range(Interval time) const {
     Interval part{time.from, time.until, at == kNoParent ? kNoEvent : ranges_[at].named_by};
     if (at != kNoParent) part.until = std::min(part.until, ranges_[at].time.until);
     if (next != ranges_.end()) part.until = std::min(part.until, next->time.from);
-    if (parts.empty() || parts.back().id != part.id) parts.push_back(part);
-    time.from = parts.back().until = part.until;
+    if (!open.empty() && open.id != part.id) take(std::exchange(open, part));
+    open = {open.from, part.until, part.id};
+    time.from = part.until;
   }
-  return parts;
+  if (!open.empty()) take(open);
 }
 
 HostThread::Range HostThread::range_over(const Interval& time) const {

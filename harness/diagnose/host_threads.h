@@ -1,6 +1,7 @@
 // What each thread of a process did: its calls that take time, and the ranges around them.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <unordered_map>
 #include <vector>
@@ -52,7 +53,7 @@ class HostThread {
   // it launched nothing (aten::item, not what that calls), or else the innermost.
   [[nodiscard]] Range range_over(const Interval& time) const;
   // Cuts `time` into parts, each numbered by the range that names it in the same way, or kNoEvent.
-  [[nodiscard]] std::vector<Interval> split_by_range(Interval time) const;
+  void split_by_range(Interval time, const std::function<void(const Interval&)>& take) const;
 
  private:
   friend class HostThreads;

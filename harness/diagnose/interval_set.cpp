@@ -24,7 +24,10 @@ void IntervalSet::add(Interval interval) {
 }
 
 std::span<const Interval> IntervalSet::touching(const Interval& limits) const {
-  if (limits.empty()) return {};
+  if (limits.empty() || empty()) return {};
+  // Spans are asked about every event, and most are one interval.
+  if (intervals_.size() == 1)
+    return std::span(intervals_).first(limits.within(intervals_[0]).empty() ? 0 : 1);
   const auto first = std::partition_point(intervals_.begin(), intervals_.end(),
                                           [&](auto& each) { return each.until <= limits.from; });
   if (first == intervals_.end() || first->from >= limits.until) return {};
@@ -33,6 +36,10 @@ std::span<const Interval> IntervalSet::touching(const Interval& limits) const {
 }
 
 Nanoseconds IntervalSet::overlap(const Interval& limits) const {
+  if (intervals_.size() == 1) {
+    const Interval shared = limits.within(intervals_[0]);
+    return shared.empty() ? 0 : shared.length();
+  }
   const std::span<const Interval> touched = touching(limits);
   if (touched.empty()) return 0;
   const auto first = static_cast<std::size_t>(touched.data() - intervals_.data());

@@ -151,13 +151,14 @@ class LateHost {
   // the call that this range led up to or had just made.
   void book_dispatch(const HostThread& thread, const HostMoment& since, const HostMoment& next,
                      const Interval& limits) {
-    for (const Interval& part : thread.split_by_range({since.time, next.time})) {
+    const auto book = [&](const Interval& part) {
       const Interval time = part.within(limits);
-      if (time.empty()) continue;
+      if (time.empty()) return;
       EventIndex call = part.until == next.time ? next.call : kNoEvent;
       if (call == kNoEvent && part.from == since.time && part.id != kNoEvent) call = since.call;
       ledger_.book_issuing(call, part.id, time.length());
-    }
+    };
+    thread.split_by_range({since.time, next.time}, std::cref(book));
   }
 
   void explain_host_work(const HostThread& thread, const HostMoment& since, const HostMoment& next,

@@ -1,7 +1,8 @@
 #include "diagnose/marked_steps.h"
 
 #include <map>
-#include <tuple>
+#include <string>
+#include <utility>
 
 namespace cuquirks::diagnose {
 
@@ -22,12 +23,15 @@ std::vector<EventIndex> step_ranges(const Schedule& schedule, const NameClasses&
     const IntervalSet ranges(std::move(times));
     const std::pair rank{!named, ranges.all().size()};
     if (rank.second < 2 || rank >= best_rank) continue;
+    const WorkIndex first = schedule.first_issued_from(ranges.all().front().from);
+    WorkIndex last = first;
     std::size_t issued = 0;
     for (const Interval& range : ranges.all()) {
-      issued += schedule.first_issued_from(range.until) - schedule.first_issued_from(range.from);
+      const WorkIndex from = schedule.first_issued_from(range.from, last);
+      last = schedule.first_issued_from(range.until, from);
+      issued += last - from;
     }
-    const std::size_t meanwhile = schedule.first_issued_from(ranges.all().back().until) -
-                                  schedule.first_issued_from(ranges.all().front().from);
+    const std::size_t meanwhile = last - first;
     if (issued * 5 < meanwhile * 4 || issued * 2 < schedule.work.size()) continue;
     best_rank = rank;
     best.clear();
@@ -48,8 +52,8 @@ std::vector<MarkedStep> measure_steps(const Process& process, const ProcessGpu& 
     const Event& range = schedule.event(index);
     MarkedStep step{index, std::max(from, span.all().front().from)};
     Interval time{from, from};
-    next = std::max(next, schedule.first_issued_from(range.start));
-    for (const WorkIndex end = schedule.first_issued_from(range.end); next < end; ++next) {
+    next = schedule.first_issued_from(range.start, next);
+    for (const WorkIndex end = schedule.first_issued_from(range.end, next); next < end; ++next) {
       const Event& work = schedule.event_of(next);
       if (work.device != gpu.device.id) continue;
       time.until = std::max(time.until, work.end);

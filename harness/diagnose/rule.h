@@ -2,7 +2,8 @@
 //
 // 1. Define an Anomaly, with its case's name, a title, and a function that describes one wait. List
 //    the case's cures that apply in `.cures`, since their text comes from the case's source. Put
-//    anything that the case does not measure in `.advice`.
+//    anything that the case does not measure in `.advice`. If the cures depend on the wait, such as
+//    on a copy's direction, define an Anomaly for each kind, with its own `.experiment` and title.
 // 2. Write a function that adds a Stall for each wait. Its Search gives one process's schedule
 //    (schedule.h), and the Effect (stall.h) decides how the stall's gain is counted.
 // 3. Define the Rule, with that function and one that says when a trace lacks the data.

@@ -9,11 +9,15 @@
 namespace cuquirks::diagnose {
 namespace {
 
-// Most of these lists come in order already.
+// Most of these lists come in order already, or as a few tables that each do.
 template <class Item, class Less>
 void sort_stably(std::vector<Item>& items, Less less) {
-  if (!std::is_sorted(items.begin(), items.end(), less)) {
-    std::stable_sort(items.begin(), items.end(), less);
+  constexpr int kMostMerges = 8;
+  auto sorted = std::is_sorted_until(items.begin(), items.end(), less);
+  for (int merges = 0; sorted != items.end(); ++merges) {
+    auto next = std::is_sorted_until(sorted, items.end(), less);
+    if (merges == kMostMerges) std::stable_sort(sorted, next = items.end(), less);
+    std::inplace_merge(items.begin(), std::exchange(sorted, next), next, less);
   }
 }
 
@@ -125,10 +129,14 @@ void complete(Schedule& schedule, std::vector<EventIndex> indices) {
 
 }  // namespace
 
-WorkIndex Schedule::first_issued_from(Nanoseconds time) const {
+WorkIndex Schedule::first_issued_from(Nanoseconds time, WorkIndex at_least) const {
+  // Doubling the stride finds what lies close by in a few steps.
+  auto from = work.begin() + at_least;
+  std::ptrdiff_t stride = 1;
+  for (; stride < work.end() - from && from[stride].called < time; stride *= 2) from += stride;
+  const auto until = from + std::min(stride, work.end() - from);
   return static_cast<WorkIndex>(
-      std::partition_point(work.begin(), work.end(),
-                           [&](auto& each) { return each.called < time; }) -
+      std::partition_point(from, until, [&](auto& each) { return each.called < time; }) -
       work.begin());
 }
 

@@ -64,7 +64,7 @@ struct Schedule {
   [[nodiscard]] const Event& event_of(WorkIndex index) const { return event(work[index]); }
 
   // The first work whose call began at `time` or later; the number of all work if there is none.
-  [[nodiscard]] WorkIndex first_issued_from(Nanoseconds time) const;
+  [[nodiscard]] WorkIndex first_issued_from(Nanoseconds time, WorkIndex at_least = 0) const;
 
   // The last work that `accept`s, among that which ended in [from, until]; kNoWork if none.
   template <class Accept>
