@@ -30,11 +30,14 @@ def share(time: Time, gpu: GpuTime) -> float:
 def draw(diagnosis: Diagnosis) -> Canvas:
     canvas = Canvas()
     gpus = idlest(diagnosis)
+    # A heading has room for only the summary's first sentence.
+    title, _, rest = diagnosis["summary"].partition(". ")
     subtitle = "The time without a compute kernel, by what kept the next kernel from starting."
+    subtitle = f"{rest} {subtitle}".lstrip()
     if more := len(diagnosis["gpus"]) - len(gpus):
         subtitle += f" Left out: {headlines.counted(more, 'GPU')} with less idle time."
     source = f"{diagnosis['file']}, {diagnosis['source']}"
-    parts.heading(canvas, "where the time went", diagnosis["summary"].rstrip("."), subtitle, source)
+    parts.heading(canvas, "where the time went", title.rstrip("."), subtitle, source)
     for gpu in gpus:
         _draw_gpu(canvas, gpu_name(diagnosis, gpu), gpu)
     return canvas
