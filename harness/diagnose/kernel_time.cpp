@@ -46,10 +46,15 @@ class KernelCounter {
       const Work& work = schedule_.work[index];
       if (process_.names.computes(schedule_.event(work))) count(work);
     }
+    const Nanoseconds least_time = span_.length() / 100 * kNotePercent;
+    // The wait is the fault where a small grid runs alone only because another kernel cannot join
+    // it.
+    KernelNote& grids = all_.at(static_cast<std::size_t>(NoteKind::small_grid)).note;
+    if (grids.time - narrow_while_waiting_ <= least_time) grids.time = 0;
     const auto longer = [](const KernelNote& a, const KernelNote& b) { return a.time > b.time; };
     BusyTime busy;
     for (const OpenNote& open : all_) {
-      if (open.note.time > span_.length() / 100 * kNotePercent) busy.notes.push_back(open.note);
+      if (open.note.time > least_time) busy.notes.push_back(open.note);
     }
     std::stable_sort(busy.notes.begin(), busy.notes.end(), longer);
     for (auto& [name, open] : by_name_) {
@@ -111,23 +116,39 @@ class KernelCounter {
     advance(INT64_MAX);
   }
 
-  // Streams that each keep the GPU full take turns, which costs nothing. So this is the kernel that
-  // filled the GPU only if the waiting one is short, and its stream has little work in all.
+  // The kernel of another stream that left too little room for this one, if that cost anything.
   [[nodiscard]] EventIndex took_the_room_of(const Work& work) const {
     const Event& kernel = schedule_.event(work);
     if (work.wait() < std::max(kLeastStall, kernel.duration())) return kNoEvent;
+    // Streams that each keep the GPU full take turns, and lose nothing. So on a full GPU, only the
+    // wait of a stream with much less work counts.
+    const bool full = process_.occupancy.mostly_full(kernel.device, work.ready, work.start);
     const double load = stream_loads_.at(kernel.stream);
-    if (load > largest_load_ / 4 || explained_.contains(work.event) ||
-        !process_.occupancy.mostly_full(kernel.device, work.ready, work.start)) {
-      return kNoEvent;
-    }
+    if ((full && load > largest_load_ / 4) || explained_.contains(work.event)) return kNoEvent;
     const Nanoseconds middle = work.ready + work.wait() / 2;
-    const WorkIndex culprit = schedule_.last_started(INT64_MIN, middle, [&](const Work& other) {
+    const auto ran_meanwhile = [&](const Work& other) {
       const Event& theirs = schedule_.event(other);
-      return theirs.kind == Kind::kernel && theirs.device == kernel.device && theirs.end > middle &&
-             load <= stream_loads_.at(theirs.stream) / 4;
-    });
+      return theirs.kind == Kind::kernel && theirs.device == kernel.device &&
+             theirs.stream != kernel.stream && theirs.start <= middle && theirs.end > middle &&
+             (!full || load <= stream_loads_.at(theirs.stream) / 4);
+    };
+    WorkIndex culprit = kNoWork;
+    if (full) {
+      culprit = schedule_.last_started(INT64_MIN, middle, ran_meanwhile);
+    } else if (may_be_cooperative(work)) {
+      culprit = schedule_.last_ended(work.start - promptly(work.wait()), work.start, ran_meanwhile);
+    }
     return culprit == kNoWork ? kNoEvent : schedule_.work[culprit].event;
+  }
+
+  // All blocks of such a grid must fit at once, so even a small kernel can be in its way. The calls
+  // that take attributes may launch one too.
+  [[nodiscard]] bool may_be_cooperative(const Work& work) const {
+    if (work.call == kNoEvent) return false;
+    const std::string& call = schedule_.timeline.name(schedule_.event(work.call));
+    return contains(call, "Cooperative") ||
+           (contains(call, "KernelEx") &&
+            width_of(schedule_.event(work), gpu_.device) >= kNarrowWidth);
   }
 
   void count(const Work& work) {
@@ -150,7 +171,15 @@ class KernelCounter {
             times.overlap({std::max(limits.from, counted_until), limits.until});
         counted_until = std::max(counted_until, limits.until);
         if (whole > sum.example_time)
-          sum = {kind, sum.time, sum.count, work.event, whole, culprit, product};
+          sum = {kind,
+                 sum.time,
+                 sum.count,
+                 work.event,
+                 whole,
+                 culprit,
+                 product,
+                 culprit != kNoEvent &&
+                     !process_.occupancy.mostly_full(kernel.device, work.ready, work.start)};
         sum.time += fresh;
         ++sum.count;
       }
@@ -160,6 +189,8 @@ class KernelCounter {
     if (product != PlainProduct::no) note(NoteKind::no_tensor_cores, span_, running, kNoEvent);
     if (const EventIndex culprit = took_the_room_of(work); culprit != kNoEvent) {
       note(NoteKind::waited_for_room, span_, {work.ready, work.start}, culprit);
+      narrow_while_waiting_ += std::min(narrow_.overlap({work.ready, work.start}),
+                                        span_.length() - narrow_while_waiting_);
     }
   }
 
@@ -170,6 +201,7 @@ class KernelCounter {
   std::unordered_set<EventIndex> explained_;
   IntervalSet narrow_;  // within the span, all that was running left most of the GPU unused
   std::unordered_map<std::int32_t, double> stream_loads_;  // time multiplied by width
+  Nanoseconds narrow_while_waiting_ = 0;
   double largest_load_ = 0;
   std::unordered_map<NameId, OpenKernel> by_name_;
   OpenNotes all_;

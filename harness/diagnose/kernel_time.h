@@ -18,8 +18,9 @@ struct KernelNote {
   std::size_t count = 0;
   EventIndex example = kNoEvent;  // the launch for which it held longest
   Nanoseconds example_time = 0;
-  EventIndex culprit = kNoEvent;  // the kernel that filled the GPU while `example` waited
+  EventIndex culprit = kNoEvent;  // the kernel that `example` waited for
   PlainProduct product = PlainProduct::no;
+  bool needs_whole_gpu = false;  // `example` waited although the GPU was far from full
 };
 
 // The launches of one name.

@@ -136,8 +136,11 @@ std::string summary_text(const Timeline& timeline, const Diagnosis& diagnosis) {
   if (lead.cause != nullptr)
     sentences.push_back(idle_sentence(timeline, diagnosis, *lead.idle_gpu, *lead.cause));
   if (lead.note != nullptr) {
+    std::vector<std::string> notes;
+    for (const KernelNote& note : lead.noted_gpu->busy.notes)
+      notes.push_back(note_sentence(timeline, *lead.noted_gpu, note));
     sentences.insert(lead.verdict == Verdict::kernel ? sentences.begin() : sentences.end(),
-                     note_sentence(timeline, *lead.noted_gpu, *lead.note));
+                     join(notes, " "));
   }
   if (const Nanoseconds outside = gpu.before_span + gpu.after_span; outside > gpu.span.length()) {
     sentences.push_back(fmt::format("This leaves out {} of the {} traced, as start-up and exit{}.",

@@ -22,7 +22,7 @@ from turns import Child, finish  # noqa: E402
 
 SCENES = ["legacy-stream-sync", "priority-no-preemption", "graph-overheads", "time-slicing"]
 SCENES += ["tiny-device-copies", "no-room", "callback-wakeup", "round-trips", "narrow-rows"]
-SCENES += ["little-work", "one-thread"]
+SCENES += ["cooperative-wait", "little-work", "one-thread"]
 BUSY_SCENES = ["persistent", "full-streams", "shared-grids", "pipeline", "graph", "tf32-products"]
 # JAX would take three quarters of the GPU's memory in each process.
 ENVIRONMENT = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "OMP_NUM_THREADS": "4"}

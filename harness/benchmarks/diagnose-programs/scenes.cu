@@ -144,6 +144,24 @@ double no_room(bool mended) {
   });
 }
 
+// A cooperative grid needs all its blocks to fit at once, so a few blocks of another stream's
+// kernel keep it waiting.
+double cooperative_wait(bool mended) {
+  constexpr int kThreads = 512;
+  const Stream background, foreground;
+  int each = 0, us = 100;
+  CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, spin, kThreads, 0));
+  const int blocks = each * attribute(cudaDevAttrMultiProcessorCount);
+  void* arguments[] = {&us};
+  return timed_ms(10, [&] {
+    spin<<<8, kThreads, 0, background>>>(3000);
+    flush(background);
+    CHECK(mended ? cudaLaunchKernel(spin, blocks, kThreads, arguments, 0, foreground)
+                 : cudaLaunchCooperativeKernel(spin, blocks, kThreads, arguments, 0, foreground));
+    finish();
+  });
+}
+
 struct Wakeup {
   std::mutex mutex;
   std::condition_variable changed;
@@ -245,6 +263,7 @@ int main(int argc, char** argv) try {
        {[](bool form) { return time_slicing(form, program); }, R"("case": "time-slicing")"}},
       {"tiny-device-copies", {tiny_device_copies, R"("cause": "copy")"}},
       {"no-room", {no_room, R"("note": "waited-for-room")"}},
+      {"cooperative-wait", {cooperative_wait, R"("note": "waited-for-room")"}},
       {"callback-wakeup", {callback_wakeup, R"("cause": "blocking-sync")"}},
       {"round-trips", {round_trips, R"("cause": "copy")"}},
       {"narrow-rows", {narrow_rows, R"("cause": "copy")"}},

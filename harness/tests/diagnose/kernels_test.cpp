@@ -111,6 +111,23 @@ TEST(Kernels, WaitForRoomBehindAnotherStreamsKernel) {
   EXPECT_TRUE(kernel_notes_in(scene).empty()) << "a finding explains the waits";
 }
 
+TEST(Kernels, WaitForRoomBesideASmallKernelOnlyIfTheyAreCooperative) {
+  for (const bool cooperative : {true, false}) {
+    Scene scene;
+    for (int at = 0; at < 32'000; at += 3200) {
+      scene.kernel(13, {at + 5, at + 10, at + 3010});
+      scene.wide_kernel(14, {at + 20, at + 3012, at + 3112});
+      if (cooperative)
+        scene.timeline.events.end()[-2].name =
+            scene.timeline.names.intern("cudaLaunchCooperativeKernel");
+    }
+    const std::vector<diagnose::KernelNote> notes = kernel_notes_in(scene);
+    ASSERT_EQ(notes.size(), 1U);
+    EXPECT_EQ(notes[0].kind, cooperative ? NoteKind::waited_for_room : NoteKind::small_grid);
+    EXPECT_EQ(notes[0].needs_whole_gpu, cooperative);
+  }
+}
+
 TEST(Kernels, OfStreamsThatTakeTurnsAtAFullGpuLoseNothing) {
   Scene scene;
   for (int turn = 0; turn < 20; ++turn) {
