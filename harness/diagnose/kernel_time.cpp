@@ -1,8 +1,10 @@
 #include "diagnose/kernel_time.h"
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <queue>
+#include <tuple>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -47,8 +49,7 @@ class KernelCounter {
       if (process_.names.computes(schedule_.event(work))) count(work);
     }
     const Nanoseconds least_time = span_.length() / 100 * kNotePercent;
-    // The wait is the fault where a small grid runs alone only because another kernel cannot join
-    // it.
+    // A small grid is not the fault where it runs alone because another kernel cannot join it.
     KernelNote& grids = all_.at(static_cast<std::size_t>(NoteKind::small_grid)).note;
     if (grids.time - narrow_while_waiting_ <= least_time) grids.time = 0;
     const auto longer = [](const KernelNote& a, const KernelNote& b) { return a.time > b.time; };
@@ -135,62 +136,53 @@ class KernelCounter {
     WorkIndex culprit = kNoWork;
     if (full) {
       culprit = schedule_.last_started(INT64_MIN, middle, ran_meanwhile);
-    } else if (may_be_cooperative(work)) {
+    } else if (is_cooperative(work)) {
       culprit = schedule_.last_ended(work.start - promptly(work.wait()), work.start, ran_meanwhile);
     }
     return culprit == kNoWork ? kNoEvent : schedule_.work[culprit].event;
   }
 
-  // All blocks of such a grid must fit at once, so even a small kernel can be in its way. The calls
-  // that take attributes may launch one too.
-  [[nodiscard]] bool may_be_cooperative(const Work& work) const {
-    if (work.call == kNoEvent) return false;
-    const std::string& call = schedule_.timeline.name(schedule_.event(work.call));
-    return contains(call, "Cooperative") ||
-           (contains(call, "KernelEx") &&
-            width_of(schedule_.event(work), gpu_.device) >= kNarrowWidth);
+  // All blocks of such a grid must fit at once, so even a small kernel can be in its way.
+  [[nodiscard]] bool is_cooperative(const Work& work) const {
+    return work.call != kNoEvent &&
+           contains(schedule_.timeline.name(schedule_.event(work.call)), "Cooperative");
+  }
+
+  // `note` holds for one launch, during the part of `limits` that lies in `times`.
+  void add_note(OpenKernel& open, KernelNote note, const IntervalSet& times,
+                const Interval& limits) {
+    note.example_time = times.overlap(limits);
+    if (note.example_time == 0) return;
+    for (OpenNotes* notes : {&open.notes, &all_}) {
+      auto& [sum, counted_until] = notes->at(static_cast<std::size_t>(note.kind));
+      const Nanoseconds time =
+          sum.time + times.overlap({std::max(limits.from, counted_until), limits.until});
+      counted_until = std::max(counted_until, limits.until);
+      if (note.example_time > sum.example_time) sum = note;
+      sum.time = time;
+    }
   }
 
   void count(const Work& work) {
     const Event& kernel = schedule_.event(work);
     if (span_.touching({kernel.start, kernel.end + 1}).empty()) return;
-    const Interval running{kernel.start, kernel.end};
+    const Interval running{kernel.start, kernel.end}, waiting{work.ready, work.start};
     OpenKernel& open = by_name_[kernel.name];
     open.total.name = kernel.name;
     open.total.nanoseconds += static_cast<double>(span_.overlap(running));
     ++open.total.count;
 
-    const PlainProduct product = process_.names.plain_product(kernel);
-    const auto note = [&](NoteKind kind, const IntervalSet& times, const Interval& limits,
-                          EventIndex culprit) {
-      const Nanoseconds whole = times.overlap(limits);
-      if (whole == 0) return;
-      for (OpenNotes* notes : {&open.notes, &all_}) {
-        auto& [sum, counted_until] = notes->at(static_cast<std::size_t>(kind));
-        const Nanoseconds fresh =
-            times.overlap({std::max(limits.from, counted_until), limits.until});
-        counted_until = std::max(counted_until, limits.until);
-        if (whole > sum.example_time)
-          sum = {kind,
-                 sum.time,
-                 sum.count,
-                 work.event,
-                 whole,
-                 culprit,
-                 product,
-                 culprit != kNoEvent &&
-                     !process_.occupancy.mostly_full(kernel.device, work.ready, work.start)};
-        sum.time += fresh;
-        ++sum.count;
-      }
-    };
-    if (kernel.duration() >= kLeastNarrowKernel)
-      note(NoteKind::small_grid, narrow_, running, kNoEvent);
-    if (product != PlainProduct::no) note(NoteKind::no_tensor_cores, span_, running, kNoEvent);
+    if (kernel.duration() >= kLeastNarrowKernel) {
+      add_note(open, {NoteKind::small_grid, work.event}, narrow_, running);
+    }
+    if (const auto product = process_.names.plain_product(kernel); product != PlainProduct::no) {
+      add_note(open, {NoteKind::no_tensor_cores, work.event, product}, span_, running);
+    }
     if (const EventIndex culprit = took_the_room_of(work); culprit != kNoEvent) {
-      note(NoteKind::waited_for_room, span_, {work.ready, work.start}, culprit);
-      narrow_while_waiting_ += std::min(narrow_.overlap({work.ready, work.start}),
-                                        span_.length() - narrow_while_waiting_);
+      add_note(open, {NoteKind::waited_for_room, work.event, {}, culprit, is_cooperative(work)},
+               span_, waiting);
+      narrow_while_waiting_ +=
+          std::min(narrow_.overlap(waiting), span_.length() - narrow_while_waiting_);
     }
   }
 

@@ -14,13 +14,12 @@ const char* name_of(NoteKind kind);
 
 struct KernelNote {
   NoteKind kind = NoteKind::none;
-  Nanoseconds time = 0;  // for which it held; no moment counts twice
-  std::size_t count = 0;
   EventIndex example = kNoEvent;  // the launch for which it held longest
-  Nanoseconds example_time = 0;
-  EventIndex culprit = kNoEvent;  // the kernel that `example` waited for
   PlainProduct product = PlainProduct::no;
-  bool needs_whole_gpu = false;  // `example` waited although the GPU was far from full
+  EventIndex culprit = kNoEvent;  // the kernel that `example` waited for
+  bool cooperative = false;
+  Nanoseconds example_time = 0;
+  Nanoseconds time = 0;  // for which it held in all; no moment counts twice
 };
 
 // The launches of one name.

@@ -285,7 +285,7 @@ Remedy remedy_for(const KernelNote& note) {
     return {.advice = {"spread the work over more blocks and threads, give each launch more of it, "
                        "or run such kernels side by side in several streams"}};
   }
-  if (note.needs_whole_gpu) {
+  if (note.cooperative) {
     return {.case_name = "cooperative-launch-wait",
             .advice = {"a cooperative grid starts only when all its blocks fit at once: give it "
                        "fewer blocks, or use a plain launch"}};

@@ -102,7 +102,7 @@ TEST(Kernels, WaitForRoomBehindAnotherStreamsKernel) {
   }
   const diagnose::KernelNote note = kernel_notes_in(scene).at(0);
   EXPECT_EQ(note.kind, NoteKind::waited_for_room);
-  EXPECT_EQ(note.count, 10U);
+  EXPECT_EQ(note.time, 10 * 2'992'000);
   EXPECT_EQ(note.example_time, 2'992'000);
   EXPECT_EQ(scene.timeline.name(scene.timeline.events.at(note.example)), "urgent");
   EXPECT_EQ(scene.timeline.name(scene.timeline.events.at(note.culprit)), "filler");
@@ -124,7 +124,7 @@ TEST(Kernels, WaitForRoomBesideASmallKernelOnlyIfTheyAreCooperative) {
     const std::vector<diagnose::KernelNote> notes = kernel_notes_in(scene);
     ASSERT_EQ(notes.size(), 1U);
     EXPECT_EQ(notes[0].kind, cooperative ? NoteKind::waited_for_room : NoteKind::small_grid);
-    EXPECT_EQ(notes[0].needs_whole_gpu, cooperative);
+    EXPECT_EQ(notes[0].cooperative, cooperative);
   }
 }
 
