@@ -125,6 +125,14 @@ std::string describe(const Timeline& timeline, const Blame& blame) {
 
 std::string describe(const Timeline& timeline, const IdleTime& gpu, const IdleItem& item) {
   std::string text = describe(timeline, item.blame);
+  const Workload& work = gpu.workload;
+  if (keeps_tuning(work) && item.blame.event != kNoEvent &&
+      cause_of(item.blame.reason) == Cause::api_call &&
+      call_kind_of(timeline.name(timeline.events[item.blame.event])) == CallKind::load_code) {
+    text += fmt::format(", among {} and {} of {}", counted(work.code_loads, "load"),
+                        counted(work.timer_readings, "timed trial"),
+                        counted(work.different_kernels, "kernel"));
+  }
   if (item.blame.reason == Reason::transfer && item.blame.other != kNoEvent) {
     const Event& copy = timeline.events[item.blame.other];
     const double rate = copy.kind == Kind::copy && copy.bytes > kLargestResult

@@ -10,7 +10,7 @@ namespace cuquirks::diagnose {
 
 // `cudaMemcpyAsync in "aten::item"`
 std::string describe(const Timeline& timeline, const Blame& blame);
-// Likewise, with the speed of a large copy.
+// Likewise, with the speed of a large copy, or the trials around a load.
 std::string describe(const Timeline& timeline, const IdleTime& gpu, const IdleItem& item);
 // The few items that matter, as `cudaFree: 12.0 ms in 4 gaps, at worst 3.10 ms at 141.481 ms`.
 std::vector<std::string> main_items(const Timeline& timeline, const IdleTime& gpu,

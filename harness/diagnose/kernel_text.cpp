@@ -25,19 +25,18 @@ std::string small_grid_text(const Event& kernel, int multiprocessors) {
 }  // namespace
 
 std::string kernel_label(std::string_view name) {
-  const std::size_t bracket = name.find_first_of("<(");
   if (name.empty()) return "kernel";
-  if (bracket == std::string_view::npos || name[bracket] == '(') return short_name(name);
   std::string label = short_name(name);
+  const std::size_t arguments = name.find(label + '<');
+  if (arguments == std::string_view::npos) return label;
   std::size_t word = label.size();  // where the latest identifier began
   int depth = 0;
-  for (const char c : name.substr(bracket, 1000)) {
-    if (c == ':') {
-      label.resize(word);
-      continue;
-    }
+  for (const char c : name.substr(arguments + label.size(), 1000)) {
+    // A function that is named here has a lambda inside, whose name says no more.
+    if (c == '(' && label.size() > word) return shorten(label + "…", 72);
     label += c;
-    if (contains("<>, ", {&c, 1})) word = label.size();
+    if (c == ':' || c == ')') label.resize(word);
+    if (c == '<' || c == '>' || c == ',' || (c == ' ' && label[word] != '(')) word = label.size();
     if (c == '<') ++depth;
     if (c == '>' && --depth == 0) break;
   }

@@ -6,8 +6,8 @@
 namespace cuquirks::diagnose {
 namespace {
 
-// In GB/s. Eight lanes of PCIe 3 give more, even where the driver has to stage pageable memory.
-constexpr double kSlowPageableCopy = 2, kSlowCopy = 5;
+// In GB/s. A plain copy over sixteen lanes of PCIe 3 is faster, and newer links give up to 55.
+constexpr double kSlowPageableCopy = 4, kSlowCopy = 10;
 // With this many collectives in a gap, each is too small.
 constexpr std::size_t kManyCollectives = 10;
 

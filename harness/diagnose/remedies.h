@@ -6,7 +6,7 @@
 
 namespace cuquirks::diagnose {
 
-// Large copies like this one ran far below what any link or memory gives.
+// Large copies like this one ran below what an ordinary link gives.
 bool is_slow_copy(const Workload& workload, const Event& copy);
 // The program keeps loading code and timing kernels, as a library does that tunes itself.
 bool keeps_tuning(const Workload& workload);

@@ -76,6 +76,8 @@ Json finding_json(const Timeline& timeline, const WindowCutter& cutter, const Fi
     if (!range.empty()) party["range"] = range;
     worst[role] = std::move(party);
   }
+  // Outside the span a finding is always minor, but may still make start-up slow.
+  const bool harmless = finding.in_span && is_minor(finding);
   return {{"case", case_json(*stall.anomaly)},
           {"rule", stall.anomaly->case_name},
           {"title", stall.anomaly->title},
@@ -86,7 +88,7 @@ Json finding_json(const Timeline& timeline, const WindowCutter& cutter, const Fi
           {"minor", is_minor(finding)},
           {"process", timeline.events[stall.victim].process},
           {"device", stall.device},
-          {"cures", stall.anomaly->texts(framework)},
+          {"cures", harmless ? std::vector<std::string>{} : stall.anomaly->texts(framework)},
           {"confirm", confirm_json(*stall.anomaly)},
           {"worst", std::move(worst)},
           {"left_out", window.left_out},

@@ -124,6 +124,9 @@ TEST(Report, ShortensAKernelsName) {
   EXPECT_EQ(diagnose::short_name("__main__::add[abi:v1][abi:cw51](Array<float>)"), "add");
   EXPECT_EQ(diagnose::kernel_label("void cutlass::Kernel2<a::b<c::d, 4>>(x::Params)"),
             "cutlass::Kernel2<b<d, 4>>");
+  EXPECT_EQ(diagnose::kernel_label(
+                "void a::(anonymous namespace)::map<(int)4, b::tanh(c&)::{lambda()#1}>(int)"),
+            "map<4, tanh…");
   EXPECT_EQ(diagnose::kernel_label("scale(Array<float>)"), "scale");
 }
 

@@ -1,5 +1,8 @@
-// Real recordings from an H100, made by benchmarks/diagnose-programs/record_all.py, with the GPU's
-// identity replaced. Each gain is the difference of the two forms' own timings of their loops.
+// Real recordings of benchmarks/diagnose-programs, from an H100 and an H200. Each gain is the
+// difference of the two forms' own timings of their loops.
+#include "common/format.h"
+#include "diagnose/remedies.h"
+#include "diagnose/report.h"
 #include "diagnose/report_parts.h"
 #include "tests/support/support.h"
 #include "trace/read_trace.h"
@@ -8,9 +11,23 @@ namespace cuquirks::test {
 namespace {
 
 struct RecordedProgram {
-  explicit RecordedProgram(const std::string& name)
+  explicit RecordedProgram(const std::string& file)
       : timeline(trace::read_trace(source_folder() / "harness/tests/diagnose/recordings/programs" /
-                                   (name + ".json.gz"))) {}
+                                   (file + ".json.gz"))) {}
+
+  [[nodiscard]] const diagnose::IdleItem& item() const { return lead.cause->items.at(0); }
+  [[nodiscard]] diagnose::Remedy remedy() const {
+    return remedy_for(timeline, *lead.gpu, *lead.cause);
+  }
+  [[nodiscard]] std::string cures() const {
+    return join(remedy().texts(diagnosis.framework), "; ");
+  }
+  [[nodiscard]] const trace::Event& event(trace::EventIndex index) const {
+    return timeline.events.at(index);
+  }
+  [[nodiscard]] const std::string& name(trace::EventIndex index) const {
+    return timeline.name(event(index));
+  }
 
   trace::Timeline timeline;
   diagnose::Diagnosis diagnosis = diagnose::diagnose(timeline);
@@ -62,6 +79,94 @@ TEST(RecordedProgram, HasNoFaultOnceMended) {
   // Its kernels have 8 blocks.
   const RecordedProgram program("legacy-stream-sync.mended");
   EXPECT_EQ(program.lead.verdict, diagnose::Verdict::kernel);
+}
+
+TEST(RecordedProgram, BlamesThousandsOfTinyCopiesAndNotTheLaunchesBetweenThem) {
+  const RecordedProgram program("tiny-device-copies.slow");
+  ASSERT_EQ(program.lead.verdict, diagnose::Verdict::idle);
+  EXPECT_EQ(program.event(program.item().blame.other).bytes, 8U);
+  EXPECT_NEAR(static_cast<double>(program.item().time) / 1e6, 19.6, 1) << "the gain";
+  EXPECT_STREQ(program.remedy().case_name, "many-small-copies");
+}
+
+TEST(RecordedProgram, NamesTheKernelThatWaitedForRoom) {
+  const RecordedProgram program("no-room.slow");
+  ASSERT_EQ(program.lead.verdict, diagnose::Verdict::kernel);
+  const diagnose::KernelNote& note = *program.lead.note;
+  EXPECT_EQ(note.kind, diagnose::NoteKind::waited_for_room);
+  EXPECT_THAT(program.name(note.example), testing::StartsWith("scale"));
+  EXPECT_THAT(program.name(note.culprit), testing::HasSubstr("spin"));
+  EXPECT_NEAR(static_cast<double>(note.example_time) / 1e6, 3, 0.1);
+  EXPECT_EQ(RecordedProgram("no-room.mended").lead.verdict, diagnose::Verdict::no_fault_found);
+}
+
+TEST(RecordedProgram, BlamesTheWaitForAHostFunction) {
+  const RecordedProgram program("callback-wakeup.slow");
+  ASSERT_EQ(program.lead.verdict, diagnose::Verdict::idle);
+  EXPECT_EQ(program.item().blame.reason, diagnose::Reason::wait);
+  EXPECT_EQ(program.name(program.item().blame.event), "cudaLaunchHostFunc");
+  EXPECT_GT(program.item().time, program.lead.gpu->idle * 9 / 10);
+}
+
+TEST(RecordedProgram, SeesALibraryTuneItselfForEachShape) {
+  const RecordedProgram program("torch_new_shapes.slow");
+  ASSERT_EQ(program.lead.verdict, diagnose::Verdict::idle);
+  EXPECT_EQ(program.item().blame.reason, diagnose::Reason::before_load);
+  EXPECT_EQ(program.item().gaps, 12U) << "one in each step";
+  EXPECT_TRUE(keeps_tuning(program.lead.gpu->workload));
+  EXPECT_THAT(program.cures(), testing::HasSubstr("cudnn.benchmark"));
+
+  const RecordedProgram compiling("jax_recompiles.slow");
+  EXPECT_FALSE(keeps_tuning(compiling.lead.gpu->workload));
+  EXPECT_EQ(compiling.diagnosis.framework, diagnose::Framework::jax);
+}
+
+TEST(RecordedProgram, SeesDataGoUpAndComeBack) {
+  const RecordedProgram program("round-trips.slow");
+  ASSERT_EQ(program.lead.verdict, diagnose::Verdict::idle);
+  EXPECT_TRUE(
+      program.lead.gpu->workload.makes_round_trips(program.event(program.item().blame.other)));
+  EXPECT_EQ(program.diagnosis.framework, diagnose::Framework::none);
+  EXPECT_EQ(program.remedy().texts(program.diagnosis.framework).size(), 1U);
+}
+
+TEST(RecordedProgram, MeasuresACopyOfNarrowRows) {
+  const RecordedProgram program("narrow-rows.slow");
+  ASSERT_EQ(program.lead.verdict, diagnose::Verdict::idle);
+  EXPECT_NEAR(
+      program.lead.gpu->workload.gigabytes_per_second(program.event(program.item().blame.other)),
+      6.2, 0.1);
+  EXPECT_STREQ(program.remedy().case_name, "narrow-2d-copy");
+}
+
+TEST(RecordedProgram, OfOneKernelAndOneMemsetIsNotJudged) {
+  const RecordedProgram program("little-work.slow");
+  EXPECT_EQ(program.lead.verdict, diagnose::Verdict::too_little_work);
+  EXPECT_EQ(program.lead.gpu->start_up.at(0).role, diagnose::StartUpRole::creates_context);
+}
+
+TEST(RecordedProgram, HasANoteOnKernelsThatLeaveMuchOfTheGpuUnused) {
+  for (const auto& [name, kind] :
+       {std::pair{"one-thread.slow", diagnose::NoteKind::small_grid},
+        {"float32-products.busy", diagnose::NoteKind::no_tensor_cores}}) {
+    const RecordedProgram program(name);
+    EXPECT_EQ(program.lead.verdict, diagnose::Verdict::kernel) << name;
+    EXPECT_EQ(program.lead.gpu->busy.kernels.at(0).note.kind, kind) << name;
+  }
+}
+
+TEST(RecordedProgram, GetsNoAdviceIfItKeepsTheGpuBusy) {
+  for (const char* name :
+       {"persistent.busy", "full-streams.busy", "shared-grids.busy", "pipeline.busy", "graph.busy",
+        "tf32-products.busy", "cupy_gpu_bound.healthy", "torch_inference_gpu_bound.healthy"}) {
+    const RecordedProgram program(name);
+    EXPECT_EQ(program.lead.verdict, diagnose::Verdict::no_fault_found) << name;
+    const Json report = report_json(program.timeline, program.diagnosis);
+    EXPECT_FALSE(report["kernels"].empty()) << name;
+    for (const Json& list : {report["kernels"], report["idle"][0]["causes"]}) {
+      for (const Json& each : list) EXPECT_TRUE(each["cures"].empty()) << name;
+    }
+  }
 }
 
 TEST(RecordedProgram, HasNoFindingForPrefetchedManagedMemory) {

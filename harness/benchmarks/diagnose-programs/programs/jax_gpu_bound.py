@@ -12,7 +12,8 @@ def diffuse(grid: jax.Array) -> jax.Array:
 
 
 def prepare(_mended: bool) -> Steps:
-    step = jax.jit(diffuse, donate_argnums=0)
+    # Donating the grid would make XLA copy it in each step.
+    step = jax.jit(diffuse)
     grid = jnp.ones((SIZE, SIZE))
 
     def run(steps: int) -> None:
