@@ -20,11 +20,12 @@ std::uint64_t IdleTally::group_of(EventIndex index) const {
 
 void IdleTally::add(const Blame& blame, Nanoseconds time) {
   if (time <= 0) return;
-  const auto [position, is_new] =
-      positions_.try_emplace({blame.reason, group_of(blame.event), group_of(blame.other),
-                              group_of(blame.range), blame.anomaly},
-                             items_.size());
-  OpenItem& open = is_new ? items_.emplace_back(OpenItem{{blame}}) : items_[position->second];
+  const Key key{blame.reason, group_of(blame.event), group_of(blame.other), group_of(blame.range),
+                blame.anomaly};
+  if (items_.empty() || key != latest_->first)
+    latest_ = positions_.try_emplace(key, items_.size()).first;
+  if (latest_->second == items_.size()) items_.push_back({{blame}});
+  OpenItem& open = items_[latest_->second];
   IdleItem& item = open.item;
   if (std::exchange(open.latest_gap, gap_start_) != gap_start_) {
     ++item.gaps;

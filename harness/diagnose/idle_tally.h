@@ -40,7 +40,8 @@ class IdleTally {
   Nanoseconds gap_start_ = 0;
   using Key = std::tuple<Reason, std::uint64_t, std::uint64_t, std::uint64_t, const Anomaly*>;
   std::map<Key, std::size_t> positions_;
-  std::vector<OpenItem> items_;  // in the order of their first gaps
+  std::map<Key, std::size_t>::iterator latest_;  // most parts are like the one before
+  std::vector<OpenItem> items_;                  // in the order of their first gaps
   std::map<Cause, GapCount> gap_counts_;
 };
 

@@ -31,6 +31,7 @@ std::span<const Interval> IntervalSet::touching(const Interval& limits) const {
   const auto first = std::partition_point(intervals_.begin(), intervals_.end(),
                                           [&](auto& each) { return each.until <= limits.from; });
   if (first == intervals_.end() || first->from >= limits.until) return {};
+  if (first + 1 == intervals_.end() || first[1].from >= limits.until) return {first, first + 1};
   return {first, std::partition_point(first, intervals_.end(),
                                       [&](auto& each) { return each.from < limits.until; })};
 }

@@ -123,9 +123,10 @@ class KernelCounter {
     if (work.wait() < std::max(kLeastStall, kernel.duration())) return kNoEvent;
     // Streams that each keep the GPU full take turns, and lose nothing. So on a full GPU, only the
     // wait of a stream with much less work counts.
-    const bool full = process_.occupancy.mostly_full(kernel.device, work.ready, work.start);
     const double load = stream_loads_.at(kernel.stream);
-    if ((full && load > largest_load_ / 4) || explained_.contains(work.event)) return kNoEvent;
+    const bool light = load <= largest_load_ / 4;
+    if ((!light && !is_cooperative(work)) || explained_.contains(work.event)) return kNoEvent;
+    const bool full = process_.occupancy.mostly_full(kernel.device, work.ready, work.start);
     const Nanoseconds middle = work.ready + work.wait() / 2;
     const auto ran_meanwhile = [&](const Work& other) {
       const Event& theirs = schedule_.event(other);

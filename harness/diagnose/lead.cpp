@@ -20,8 +20,8 @@ bool has_too_little_work(const IdleTime& gpu) {
 // No kernel ran twice, and most of the time went into getting each one loaded.
 bool only_starts_up(const IdleTime& gpu) {
   if (gpu.workload.launches > gpu.workload.different_kernels) return false;
-  return gpu.workload.code_loads > 0 && !gpu.causes.empty() &&
-         gpu.causes.front().cause == Cause::api_call &&
+  return gpu.workload.launches >= kLeastRepeats && gpu.workload.code_loads > 0 &&
+         !gpu.causes.empty() && gpu.causes.front().cause == Cause::api_call &&
          gpu.causes.front().time > gpu.span.length() / 2;
 }
 
@@ -101,8 +101,7 @@ Lead lead_of(const Diagnosis& diagnosis) {
   } else if (can_be_judged(*lead.gpu)) {
     lead.verdict = Verdict::no_fault_found;
   } else {
-    lead.verdict =
-        has_too_little_work(*lead.gpu) ? Verdict::too_little_work : Verdict::only_start_up;
+    lead.verdict = only_starts_up(*lead.gpu) ? Verdict::only_start_up : Verdict::too_little_work;
   }
   return lead;
 }

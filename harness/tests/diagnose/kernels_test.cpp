@@ -150,7 +150,7 @@ TEST(Verdict, IsOnlyStartUpIfEachKernelIsLoadedAndRunsOnce) {
     Scene scene;
     for (int i = 0; i < 7; ++i) {
       scene.call("cuModuleLoadData", i * 1000 + 650, i * 1000 + 890);
-      scene.kernel(7, {i * 1000 + 905, i * 1000 + 908, i * 1000 + 930},
+      scene.kernel(7, {i * 1000 + 905, i * 1000 + 908, i * 1000 + 910},
                    std::string(1, static_cast<char>('a' + (repeats ? 0 : i))));
     }
     EXPECT_EQ(verdict_on(scene), repeats ? Verdict::idle : Verdict::only_start_up);
