@@ -137,6 +137,7 @@ std::string summary_text(const Timeline& timeline, const Diagnosis& diagnosis) {
     sentences.push_back(idle_sentence(timeline, diagnosis, *lead.idle_gpu, *lead.cause));
   if (lead.note != nullptr) {
     std::vector<std::string> notes;
+    notes.reserve(lead.noted_gpu->busy.notes.size());
     for (const KernelNote& note : lead.noted_gpu->busy.notes)
       notes.push_back(note_sentence(timeline, *lead.noted_gpu, note));
     sentences.insert(lead.verdict == Verdict::kernel ? sentences.begin() : sentences.end(),
