@@ -45,7 +45,8 @@ ExitCode merge_folder(const MergeOptions& options) {
   const std::filesystem::path folder =
       options.under_ctest ? run::ctest_folder() : path_from_utf8(options.folder);
   const std::vector<Result> merged = merged_results(folder);
-  if (merged.empty()) return ExitCode::done;
+  if (merged.empty() && options.under_ctest) return ExitCode::done;
+  if (merged.empty()) throw InputError(options.folder + ": holds no result");
   run::RunGate gate(options.gate, false);
   std::vector<run::ResultOutput> files;
   for (const Result& result : merged) {

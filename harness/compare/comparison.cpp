@@ -10,6 +10,10 @@
 namespace cuquirks::compare {
 namespace {
 
+bool both_have_means(const ComparedCost& a, const ComparedCost& b) {
+  return !a.mean_samples.empty() && !b.mean_samples.empty();
+}
+
 std::vector<Finding> cost_findings(const ComparedCost* before, const ComparedCost* after,
                                    bool paired, const Policy& policy, double host) {
   if (before == nullptr || after == nullptr || before->gap || after->gap)
@@ -35,8 +39,8 @@ std::vector<Finding> cost_findings(const ComparedCost* before, const ComparedCos
   add_typical(Figure::time, &ComparedCost::samples);
   // The mean is over processes too, so it shows a slowdown that only some of them have. It does so
   // even where one side has only typical times.
-  const bool has_means = !before->mean_samples.empty() && !after->mean_samples.empty();
-  const auto means = has_means ? &ComparedCost::mean_samples : &ComparedCost::samples;
+  const auto means =
+      both_have_means(*before, *after) ? &ComparedCost::mean_samples : &ComparedCost::samples;
   add(Figure::mean, trimmed_mean(before->*means), trimmed_mean(after->*means),
       mean_ratio(before->*means, after->*means));
   add_typical(Figure::p99, &ComparedCost::p99_samples);
@@ -86,7 +90,9 @@ void add_facts_of_one_gpu(const ComparedResult& before, const ComparedResult& af
                       .before = lanes(before),
                       .after = lanes(after)}}});
   }
-  if (!after.date.empty() && after.date < before.date) {
+  // A fleet may be held against one result that is of none of its nodes.
+  const bool is_own_baseline = before.host == after.host || !policy.fails_if_older;
+  if (is_own_baseline && !after.date.empty() && after.date < before.date) {
     rows.push_back({Subject::fact,
                     "date",
                     {{Figure::date, policy.fails_if_older ? Status::failed : Status::unchecked,
@@ -138,6 +144,8 @@ std::vector<Row> compare_results(const ComparedResult& before, const ComparedRes
                                               host.explains(name)),
                     .cost_before = was,
                     .cost_after = now});
+    rows.back().lacks_slow_calls =
+        rows.back().findings[0].has_ratio() && !both_have_means(*was, *now);
   }
   for (Row& row : rows) weigh_what_is_missing(before, after, row);
   for (const std::optional<Row>& row : {whole_run_row(rows, policy, host.explains(kWholeRun)),

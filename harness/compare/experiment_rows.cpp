@@ -18,28 +18,33 @@ const std::vector<double>& middle_process(const ByProcess& processes) {
 }
 
 // Like processes can differ by far more than the rounds within one, and noise only ever adds time.
-// So the estimate is the change that every new process shows against the baseline's middle one,
-// while the interval's upper end is one that most of them stay under.
-Finding by_process(Figure figure, const LikeSamples& samples) {
+// So the estimate is the change that every new process shows against the baseline's middle one, but
+// for one lucky process among five or more. Most of them stay under the interval's upper end.
+template <class MarginAt>
+Finding by_process(Figure figure, const LikeSamples& samples, MarginAt margin_at) {
   const std::vector<double>& usual = middle_process(samples.before);
   std::vector<Interval> ratios;
-  std::vector<double> highs;
-  for (const std::vector<double>& process : samples.after)
+  std::vector<double> highs, medians;
+  for (const std::vector<double>& process : samples.after) {
     highs.push_back(ratios.emplace_back(typical_ratio(usual, process)).high);
+    medians.push_back(median(process));
+  }
   std::ranges::sort(ratios, {}, &Interval::median);
   std::ranges::sort(highs);
-  const auto slower = std::ranges::upper_bound(ratios, 1.0, {}, &Interval::median);
-  Interval ratio = slower == ratios.begin() ? *slower : *(slower - 1);
-  ratio.high = std::max(ratio.high, highs[highs.size() / 2]);
-  const double before = median(usual);
-  return {.figure = figure,
-          .before = before,
-          .after = samples.before.size() + ratios.size() == 2 ? median(samples.after[0])
-                                                              : before * ratio.median,
-          .ratio = ratio,
-          .processes = ratios.size(),
-          .least_ratio = ratios[0].median,
-          .swept_value = samples.swept_value};
+  const auto fastest = ratios.begin() + (ratios.size() >= 5 ? 1 : 0);
+  const auto slower = std::ranges::upper_bound(fastest, ratios.end(), 1.0, {}, &Interval::median);
+  Finding finding{.figure = figure,
+                  .before = median(usual),
+                  .after = median(medians),
+                  .ratio = slower == fastest ? *slower : *(slower - 1),
+                  .processes = ratios.size(),
+                  .least_ratio = fastest->median,
+                  .swept_value = samples.swept_value};
+  finding.ratio.high = std::max(finding.ratio.high, highs[highs.size() / 2]);
+  finding.margin = margin_at(finding);
+  for (const Interval& ratio : ratios)
+    finding.slow_processes += ratio.median > finding.margin ? 1 : 0;
+  return finding;
 }
 
 std::vector<double> all_rounds(const ByProcess& processes) {
@@ -104,7 +109,7 @@ StalledRounds stalled_rounds(const ComparedExperiment& side) {
   return stalled;
 }
 
-// Both sides are measured, and alike.
+// Except for add_always_failing, both sides must be measured, and alike.
 class ExperimentComparer {
  public:
   ExperimentComparer(const ComparedExperiment& before, const ComparedExperiment& after,
@@ -132,16 +137,37 @@ class ExperimentComparer {
     }
     Finding lost = gap_finding(was, now);
     lost.arm = now != nullptr ? now : was;
-    if (now != nullptr && now->gap == Gap::error && was == nullptr) {
-      lost = {.status = Status::failed, .arm = now, .gap = Gap::error, .unmeasured = now};
-    }
+    if (now != nullptr && now->gap == Gap::error && was == nullptr) return {new_crash(*now)};
     // A machine may lack what a cure needs, and a case may have dropped it.
     if (lost.gap == Gap::skipped || lost.gap == Gap::missing) lost.status = Status::unchecked;
     if (lost.fails()) lost.change = Change::worse;
     return {lost};
   }
 
+  // A baseline that was skipped or disturbed excuses neither a crash, nor wrong data from code that
+  // is correct.
+  void add_always_failing(std::vector<Finding>& findings) const {
+    for (const ComparedArm& named : after_.processes[0].arms) {
+      const ComparedArm &arm = *arm_of(after_, named.role, named.name),
+                        *was = arm_of(before_, arm.role, arm.name);
+      if (arm.gap == Gap::error && (was == nullptr || was->gap != Gap::error)) {
+        findings.push_back(new_crash(arm));
+      } else if (wrong_data_in(arm) &&
+                 (arm.role != Role::provoked || wrong_rounds(before_, arm).rounds > 0)) {
+        if (const Finding found = wrong_data(arm); found.fails()) findings.push_back(found);
+      }
+    }
+  }
+
  private:
+  static Finding new_crash(const ComparedArm& arm) {
+    return {.status = Status::failed,
+            .change = Change::worse,
+            .arm = &arm,
+            .gap = Gap::error,
+            .unmeasured = &arm};
+  }
+
   [[nodiscard]] bool wrong_data_in(const ComparedArm& arm) const {
     return after_.threshold.counts_violations && wrong_rounds(after_, arm).hits > 0;
   }
@@ -156,13 +182,14 @@ class ExperimentComparer {
       return findings.push_back(apart);
     }
     const std::vector<double> was = all_rounds(samples->before), now = all_rounds(samples->after);
-    Finding time = by_process(Figure::time, *samples);
+    Finding time = by_process(Figure::time, *samples, [&](const Finding& found) {
+      return policy_.for_arm(std::min(found.before, found.after));
+    });
     Finding mean{.figure = Figure::mean,
                  .before = trimmed_mean(was),
                  .after = trimmed_mean(now),
                  .ratio = mean_ratio(was, now),
                  .swept_value = samples->swept_value};
-    time.margin = policy_.for_arm(std::min(time.before, time.after));
     mean.margin = policy_.for_mean_of_arm(std::min(mean.before, mean.after));
     for (Finding* finding : {&time, &mean}) {
       finding->arm = &arm;
@@ -197,9 +224,12 @@ class ExperimentComparer {
     const bool differs = samples.has_value();
     if (!differs && !(samples = effects(before_, after_))) return;
 
-    Finding finding = by_process(Figure::effect, *samples);
+    Finding finding = by_process(Figure::effect, *samples, [&](const Finding& found) {
+      const bool counts =
+          differs && (grew ? found.after > found.before : found.after < found.before);
+      return counts ? policy_.for_effect() : kNoMargin;
+    });
     finding.host = host_;
-    if (differs && grew == (finding.ratio.median > 1)) finding.margin = policy_.for_effect();
     finding = judged(finding);
     if (before_.decided() && after_.decided() && before_.verdict != after_.verdict &&
         finding.change != Change::same) {
@@ -278,12 +308,17 @@ std::vector<Row> experiment_rows(const ComparedExperiment* before, const Compare
                .experiment_before = before,
                .experiment_after = after};
   };
-  if (before == nullptr || after == nullptr || before->gap || after->gap)
+  if (before == nullptr || after == nullptr)
     return {row(Subject::experiment, name, {gap_finding(before, after)})};
+  const ExperimentComparer comparer(*before, *after, policy, host);
+  if (before->gap || after->gap) {
+    std::vector<Finding> findings{gap_finding(before, after)};
+    if (after->gap != Gap::error) comparer.add_always_failing(findings);
+    return {row(Subject::experiment, name, findings)};
+  }
   if (const std::optional<Gap> gap = how_unlike(*before, *after))
     return {row(Subject::experiment, name, {unlike_finding(*gap)})};
 
-  const ExperimentComparer comparer(*before, *after, policy, host);
   std::vector<Row> rows{row(Subject::experiment, name, comparer.of_experiment())};
   for (const std::string& cure : cure_names(*after, *before))
     rows.push_back(row(Subject::cure, (name + '/') += cure, comparer.of_cure(cure)));

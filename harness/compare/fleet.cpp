@@ -6,6 +6,8 @@
 #include <map>
 #include <tuple>
 
+#include "compare/policy.h"
+
 namespace cuquirks::compare {
 namespace {
 
@@ -37,29 +39,38 @@ Finding finding_of_driver(const std::vector<NodeFinding>& nodes) {
   driver.before = median(figures_of(nodes, &Finding::before));
   driver.after = median(figures_of(nodes, &Finding::after));
   driver.least_ratio = median(figures_of(nodes, &Finding::least_ratio));
-  driver.processes = 0;
+  driver.processes = driver.slow_processes = 0;
   std::vector<double> margins = figures_of(nodes, &Finding::margin);
   std::ranges::sort(margins);
   driver.margin = margins[margins.size() / 2];
   return judged(driver);
 }
 
-// A node measures an arm in few processes, so some of many nodes differ by chance. How far is
-// plain from their baselines, and a node must also be slower than nine in ten of those explain.
+double at_fraction(std::vector<double> values, double fraction) {
+  std::ranges::sort(values);
+  return values[static_cast<std::size_t>(fraction * static_cast<double>(values.size() - 1))];
+}
+
+// A node stands out if it is past the margin against the quarter of the nodes that changed least.
+// It measures an arm in few processes, so its baseline may have been lucky. There it is held
+// against what nine in ten nodes took before, as far as like processes can differ.
 void judge_against_the_others(const std::vector<NodeFinding>& nodes, const Finding& driver) {
-  const double usual_ratio = std::max(1.0, driver.ratio.median);
-  const double upper_end = quantile(figures_of(nodes, &Finding::before), 0.9);
+  const double usual_ratio = std::max(
+      1.0,
+      at_fraction(figures_of(nodes, [](const Finding& one) { return one.ratio.median; }), 0.25));
+  const double upper_end = at_fraction(figures_of(nodes, &Finding::before), 0.9);
   for (const auto& [row, finding] : nodes) {
     const bool is_of_an_arm = row->experiment_after != nullptr && finding->before > 0;
     Finding among_peers = *finding;
     among_peers.margin *=
-        usual_ratio * (is_of_an_arm ? std::max(1.0, upper_end / finding->before) : 1);
-    among_peers = judged(among_peers);
-    if (among_peers.fails()) continue;
-    if (finding->fails() && driver.fails()) {
+        usual_ratio *
+        (is_of_an_arm ? std::clamp(upper_end / finding->before, 1.0, kTailMargin) : 1);
+    if (!finding->fails() || judged(among_peers).fails()) continue;
+    if (driver.fails()) {
       finding->like_its_peers = true;
-    } else if (finding->status != Status::cleared) {
-      *finding = among_peers;
+    } else {
+      finding->status = Status::undecided;
+      finding->change = Change::same;
     }
   }
 }

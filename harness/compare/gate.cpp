@@ -23,6 +23,17 @@ bool is_slower(const Row* row) {
   return row != nullptr && row->leading().fails() && row->leading().has_ratio();
 }
 
+bool is_within_margin(const Row* row) {
+  return row != nullptr && row->findings[0].figure != Figure::gap && !is_slower(row);
+}
+
+bool is_lacking_in_later(const Row* row) {
+  if (row == nullptr) return true;
+  const Finding& first = row->findings[0];
+  return first.figure == Figure::gap && !first.gap_is_in_baseline &&
+         first.gap < Gap::other_case_version;
+}
+
 // Steps that are each within the margin can add up. So a row is also held against the baseline's
 // oldest driver, or against the last one that crossed the margin, whose step has been accepted.
 void add_creep(const ComparedResult& baseline, const ComparedResult& result, const Policy& policy,
@@ -38,11 +49,16 @@ void add_creep(const ComparedResult& baseline, const ComparedResult& result, con
   };
   for (Row& row : rows) {
     if (row.leading().fails() || row.subject == Subject::fact) continue;
-    std::size_t anchor = 0;
+    std::vector<std::size_t> anchors{0};
     for (std::size_t next = 1; next <= newest; ++next) {
-      const Row* step = row_between(anchor, next, row.name);
-      if (step == nullptr || !step->leading().has_ratio() || is_slower(step)) anchor = next;
+      const auto step = [&](std::size_t from) { return row_between(from, next, row.name); };
+      // A later driver may take a step back.
+      while (anchors.size() > 1 && is_within_margin(step(anchors[anchors.size() - 2])))
+        anchors.pop_back();
+      if (!is_within_margin(step(anchors.back())) && !is_lacking_in_later(step(anchors.back())))
+        anchors.push_back(next);
     }
+    const std::size_t anchor = anchors.back();
     if (anchor == newest) continue;
     if (const Row* since = row_between(anchor, newest + 1, row.name); is_slower(since)) {
       row = *since;

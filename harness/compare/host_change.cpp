@@ -19,20 +19,27 @@ double sure_growth(const std::optional<Finding>& finding) {
 
 }  // namespace
 
-HostChange::HostChange(const ComparedResult& before, const ComparedResult& after)
-    : baseline_(of_all_cases(before)), whole_run_(against_baseline(of_all_cases(after))) {
-  for (const auto& [name, samples] : after.host_by_case) by_case_[name] = against_baseline(samples);
+HostChange::HostChange(const ComparedResult& before, const ComparedResult& after) {
+  const HostSamples baseline = of_all_cases(before);
+  whole_run_ = findings_of(baseline, of_all_cases(after));
+  for (const auto& [name, samples] : after.host_by_case) {
+    // The two samples beside a single process give no interval, so the whole run stands in.
+    const auto same_case = before.host_by_case.find(name);
+    const bool has_enough =
+        same_case != before.host_by_case.end() && same_case->second[0].size() > 2;
+    by_case_[name] = findings_of(has_enough ? same_case->second : baseline, samples);
+  }
 }
 
 // The host is blamed only where it surely changed, so a best estimate is not enough here.
-HostChange::Findings HostChange::against_baseline(const HostSamples& now) const {
+HostChange::Findings HostChange::findings_of(const HostSamples& was, const HostSamples& now) {
   Findings findings;
   for (std::size_t i = 0; i < now.size(); ++i) {
-    if (baseline_.at(i).empty() || now.at(i).empty()) continue;
+    if (was.at(i).empty() || now.at(i).empty()) continue;
     Finding finding = judged({.figure = Figure::host,
-                              .before = trimmed_mean(baseline_.at(i)),
+                              .before = trimmed_mean(was.at(i)),
                               .after = trimmed_mean(now.at(i)),
-                              .ratio = mean_ratio(baseline_.at(i), now.at(i)),
+                              .ratio = mean_ratio(was.at(i), now.at(i)),
                               .margin = kCostMargin,
                               .host_figure = static_cast<HostFigure>(i)});
     if (!finding.is_sure()) finding.change = Change::same;

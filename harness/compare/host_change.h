@@ -23,9 +23,8 @@ class HostChange {
 
  private:
   using Findings = std::array<std::optional<Finding>, 3>;  // in the order of HostFigure
-  [[nodiscard]] Findings against_baseline(const HostSamples& now) const;
+  static Findings findings_of(const HostSamples& was, const HostSamples& now);
 
-  HostSamples baseline_;
   Findings whole_run_;
   std::map<std::string, Findings> by_case_;
 };

@@ -60,9 +60,11 @@ struct Finding {
   double before = 0, after = 0;
   Interval ratio{1, 1, 1};
   double margin = kNoMargin;
-  double host = 1;                 // how much of a slowdown the host's own change explains
-  std::size_t processes = 0;       // of the new side, for an arm
-  double least_ratio = 1;          // that any of those shows
+  double host = 1;  // how much of a slowdown the host's own change explains
+  // For an arm: the new side's processes, those of them that are past the margin, and the least
+  // ratio that counts.
+  std::size_t processes = 0, slow_processes = 0;
+  double least_ratio = 1;
   std::optional<int> swept_value;  // unless it is the one at which both sides gave their verdict
   bool like_its_peers = false;     // the other nodes of a fleet have this regression too
 
@@ -97,7 +99,8 @@ struct Row {
   const ComparedResult *before = nullptr, *after = nullptr;
   const ComparedExperiment *experiment_before = nullptr, *experiment_after = nullptr;
   const ComparedCost *cost_before = nullptr, *cost_after = nullptr;
-  bool crept = false;  // `before` is one of the baseline's earlier drivers
+  bool crept = false;             // `before` is one of the baseline's earlier drivers
+  bool lacks_slow_calls = false;  // a cost for which one side has only typical times
 
   // The one that says most: the gravest status, and of those the gravest change.
   [[nodiscard]] const Finding& leading() const;

@@ -60,6 +60,15 @@ std::string over_its_gpus(const JudgedDriver& driver) {
                      driver_in_use(*driver.gpus[0]->after));
 }
 
+std::string on_those_that_have(const Row& failure, const JudgedDriver& driver) {
+  const auto have = std::ranges::count_if(driver.gpus, [&](const GatedGpu* gpu) {
+    const Row* own = find_named(gpu->rows, failure.name);
+    return own != nullptr && own->leading().fails();
+  });
+  if (have == std::ssize(driver.gpus)) return over_its_gpus(driver);
+  return fmt::format("{}, on {} of them", over_its_gpus(driver), have);
+}
+
 Lines changes_within_margins(const Gate& gate) {
   Lines lines;
   for (const JudgedDriver& driver : gate.drivers) {
@@ -114,7 +123,8 @@ Lines failures(const Gate& gate, GateOutcome outcome, Length length) {
   Lines lines, by_gpu;
   for (const JudgedDriver& driver : gate.drivers) {
     for (const std::vector<const Row*>& together : failures_together(driver.rows, outcome))
-      lines.push_back(over_its_gpus(driver) + ", " + failure_text(together, length));
+      lines.push_back(on_those_that_have(*together[0], driver) + ", " +
+                      failure_text(together, length));
   }
   Statements changes;
   std::map<std::string, std::string> examples;

@@ -44,7 +44,7 @@ struct Failures {
       } else if (row.subject == Subject::fact || row.subject == Subject::result) {
         ++of_machine[finding.figure];
       } else if (is_regression(finding.change) || is_new_error(finding)) {
-        ++regressions;
+        if (regressions++ == 0) first_regressed = {row.before, row.after};
         regressed_rows += together.size();
         for (const Row* each : together) rest_on_one_process &= each->leading().processes == 1;
       } else {
@@ -55,6 +55,7 @@ struct Failures {
 
   std::size_t regressions = 0, regressed_rows = 0, of_driver = 0, regressed_gpus = 0;
   std::size_t disturbed = 0, lost = 0, unreadable = 0, waived = 0;
+  GatedGpu first_regressed;  // its baseline is an earlier driver if the regression crept in
   std::map<Figure, std::size_t> of_machine;
   bool rest_on_one_process = true;
 };
@@ -121,8 +122,8 @@ DriverUpdate driver_update(const Gate& gate) {
   return update;
 }
 
-std::string cause_of_regressions(const Gate& gate, const Failures& failures,
-                                 const DriverUpdate& update) {
+std::string cause_of_regressions(const Gate& gate, const Failures& failures) {
+  const DriverUpdate update = update_of(failures.first_regressed);
   if (failures.of_driver == 0 && !gate.drivers.empty()) {
     return fmt::format("The fleet as a whole shows no regression, but {} worse than the others.",
                        counted(failures.regressed_gpus, "GPU is", "GPUs are"));
@@ -146,9 +147,9 @@ std::string cause_of_regressions(const Gate& gate, const Failures& failures,
                      update.from, update.to);
 }
 
-std::string cause_text(const Gate& gate, const Failures& failures, const DriverUpdate& update) {
+std::string cause_text(const Gate& gate, const Failures& failures) {
   std::vector<std::string> sentences;
-  if (failures.regressions > 0) sentences.push_back(cause_of_regressions(gate, failures, update));
+  if (failures.regressions > 0) sentences.push_back(cause_of_regressions(gate, failures));
   if (failures.disturbed > 0) {
     sentences.emplace_back(
         "The host was busier or slower than for the baseline, which can explain what is disturbed. "
@@ -190,12 +191,13 @@ struct DecidingRows {
 Bullets scope_of_the_answer(const Gate& gate, const DriverUpdate& update) {
   std::map<Status, std::vector<std::string>> names;
   std::vector<double> slower;
-  bool has_costs = false, has_experiments = false;
+  bool has_costs = false, has_experiments = false, lacks_slow_calls = false;
   const DecidingRows deciding(gate);
   const std::map<std::string, const Row*>& rows = deciding.by_name;
   for (const auto& [name, row] : rows) {
     names[row->status()].push_back(name);
     if (row->leading().figure == Figure::gap) continue;
+    lacks_slow_calls |= row->lacks_slow_calls;
     has_costs |= row->subject == Subject::cost;
     has_experiments |= row->subject == Subject::experiment;
     if (moved_within_margin(*row) && row->find(Figure::time)->ratio.median > 1)
@@ -217,6 +219,11 @@ Bullets scope_of_the_answer(const Gate& gate, const DriverUpdate& update) {
   }
   if (const auto& unchecked = names[Status::unchecked]; !unchecked.empty())
     scope.items.push_back("Not compared: " + some_of(unchecked, Length::brief, 3) + '.');
+  if (lacks_slow_calls) {
+    scope.items.emplace_back(
+        "Not compared: the slow calls of costs, which one side lacks. Record it again with this "
+        "version.");
+  }
   std::vector<std::string> uncovered{has_costs ? "calls that the suite does not time"
                                                : "the costs of calls"};
   if (!has_experiments) uncovered.emplace_back("the anomalies");
@@ -232,7 +239,7 @@ Bullets scope_of_the_answer(const Gate& gate, const DriverUpdate& update) {
 void add_conclusion(Document& document, const Gate& gate) {
   const Failures failures(gate);
   const DriverUpdate update = driver_update(gate);
-  const std::string cause = cause_text(gate, failures, update);
+  const std::string cause = cause_text(gate, failures);
   document.blocks.emplace_back(
       Cell(outcome_text(gate, failures) + (cause.empty() ? "" : ' ' + cause),
            gate.passed() ? Colour::green : Colour::red));

@@ -56,6 +56,7 @@ Json cost_json(const Row& row, bool is_gate) {
   out["before_us"] = time != nullptr ? rounded_figure(time->before) : median_time(row.cost_before);
   out["after_us"] = time != nullptr ? rounded_figure(time->after) : median_time(row.cost_after);
   out.update(ratio_fields(&row));
+  out["slow_calls_compared"] = time != nullptr && !row.lacks_slow_calls;
   for (const Figure figure : {Figure::mean, Figure::p99}) {
     const Finding* finding = row.find(figure);
     out[std::string(name_of(figure)) + "_ratio"] =

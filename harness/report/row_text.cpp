@@ -102,11 +102,12 @@ std::string timed_text(const Row& row, const Finding& finding) {
         "at " + parameter_text(row.experiment_after->swept_parameter, *finding.swept_value) + ' ';
   }
   text += from_to(finding);
-  if (finding.status == Status::undecided)
-    return fmt::format("{}, but perhaps {:.2f}× as long", text, finding.ratio.high);
-  if (finding.fails() && finding.processes > 1)
-    text += fmt::format(" or more in all {} processes", finding.processes);
-  return text;
+  if (finding.slow_processes > 0 && finding.processes > 1) {
+    return fmt::format("{}, past the margin in {} of {} processes", text, finding.slow_processes,
+                       finding.processes);
+  }
+  if (finding.status != Status::undecided) return text;
+  return fmt::format("{}, but perhaps {:.2f}× as long", text, finding.ratio.high);
 }
 
 std::string host_text(const Finding& finding) {

@@ -12,7 +12,8 @@ using namespace compare;
 // A repeat gives a cost several processes, so one repeat confirms a sure failure. It gives an arm
 // only one, so a slower arm gets every repeat there is.
 std::size_t most_repeats(const Finding& finding) {
-  if (finding.status == Status::undecided) return 2;
+  if (finding.status == Status::undecided)
+    return 2 * finding.slow_processes > finding.processes ? kMostRepeats : 2;
   if (!finding.fails()) return 0;
   if (finding.figure == Figure::gap) {
     const bool could_change = finding.unmeasured != nullptr && !finding.gap_is_in_baseline;

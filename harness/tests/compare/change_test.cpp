@@ -114,6 +114,7 @@ TEST(Change, AnArmFailsIfEveryProcessIsSlowerOrSomeAreFarSlower) {
   EXPECT_EQ(finding(before, in_processes({200, 170, 230})), "failed: worse time");
   EXPECT_EQ(finding(before, in_processes({200, 110, 230})), "undecided: same time");
   EXPECT_EQ(finding(before, in_processes({200, 110, 100})), "cleared");
+  EXPECT_EQ(finding(before, in_processes({200, 110, 230, 210, 190})), "failed: worse time");
   EXPECT_EQ(finding(before, in_processes({100, 100, 5000})), "failed: worse mean");
   // The baseline's middle process counts, so one that was lucky fails no later run.
   EXPECT_EQ(finding(in_processes({50, 100, 110}), in_processes({120})), "cleared");
@@ -158,6 +159,18 @@ TEST(Change, ANewCrashFailsInAnyArm) {
   EXPECT_EQ(finding(crashing, crashing, kCure), "unchecked: not comparable gap");
   EXPECT_EQ(finding(undecided(Verdict::skipped), undecided(Verdict::error)),
             "failed: not comparable gap");
+}
+
+TEST(Change, ABaselineWithAGapExcusesNoCrashAndNoWrongDataInCorrectCode) {
+  Experiment disturbed = race(0, 0);
+  disturbed.disturbed = true;
+  for (const Experiment& before : {disturbed, undecided(Verdict::skipped)}) {
+    EXPECT_EQ(finding(before, race(0, 0, 200)), "failed: appeared wrong data");
+    EXPECT_EQ(finding(before, with_cure(exact(30, 30), {.error = "it hung"})), "failed: worse gap");
+    EXPECT_EQ(finding(before, race(0, 0)), "unchecked: not comparable gap");
+  }
+  EXPECT_EQ(finding(disturbed, race(0, 200)), "failed: appeared wrong data");
+  EXPECT_EQ(finding(undecided(Verdict::skipped), race(0, 200)), "unchecked: not comparable gap");
 }
 
 TEST(Change, ScalesAStallWithABlockerThatTheCaseSizedAnew) {

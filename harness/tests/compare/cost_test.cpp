@@ -50,7 +50,9 @@ TEST(CostRow, SlowCallsCount) {
   EXPECT_EQ(first_cost(before, with_first_cost(3.6, 4, 13)), "failed: worse p99");
   EXPECT_EQ(first_cost(before, with_first_cost(3.6, 4, 11)), "cleared");
   // A released baseline has only typical times, which a mean is never held against.
-  EXPECT_EQ(first_cost(with_first_cost(3.6), with_first_cost(3.6, 5, 9)), "cleared");
+  const Compared released(with_first_cost(3.6), with_first_cost(3.6, 5, 9));
+  EXPECT_EQ(released.finding("calls/0"), "cleared");
+  EXPECT_TRUE(released.row("calls/0").lacks_slow_calls);
 }
 
 TEST(CostRow, ASlowdownInSomeProcessesCounts) {
@@ -74,6 +76,11 @@ TEST(CostRow, IsDisturbedOnlyAsFarAsTheHostChanged) {
   EXPECT_EQ(first_cost(before, on_host(with_costs({{0, 1.5}}), 700)), "disturbed: worse time");
   EXPECT_EQ(first_cost(before, on_host(with_costs({{0, 4}}), 700)), "failed: worse time");
   EXPECT_EQ(first_cost(before, on_host(with_costs({{0, 1.5}}), 400, 60)), "failed: worse time");
+  // Where both sides met the same busy spell, the host explains nothing.
+  Result was = before, now = on_host(with_costs({{0, 1.5}}), 700);
+  was.cases[0].host = now.cases[0].host;
+  for (Result* side : {&was, &now}) side->cases.push_back(on_host(ordinary()).cases[0]);
+  EXPECT_EQ(first_cost(was, now), "failed: worse time");
   const Compared busy(before, on_host(with_costs(), 700));
   EXPECT_EQ(busy.finding("host"), "undecided: worse host");
   EXPECT_EQ(outcome_of(busy.rows), compare::GateOutcome::passed);
@@ -214,6 +221,24 @@ TEST_F(CostGate, TheResultThatFirstCrossesTheMarginFails) {
     if (!passes_at(step)) failing.push_back(step);
   }
   EXPECT_THAT(failing, testing::ElementsAre(3, 6));
+}
+
+TEST_F(CostGate, CreepIsCaughtAcrossAGapAndAfterAStepBack) {
+  // A factor of zero stands for a run that lacks the cost.
+  const auto after_drivers = [&](const std::string& folder, const std::vector<double>& factors) {
+    std::string file;
+    for (std::size_t step = 0; step < factors.size(); ++step) {
+      const std::string number = std::to_string(step + 1);
+      Result result = with_costs({{0, factors[step]}}, 1,
+                                 {{"driver_version", "57" + number}, {"date", "2026-0" + number}});
+      if (factors[step] == 0) result.costs.erase(result.costs.begin());
+      file = save(step + 1 < factors.size() ? folder + '/' + number + ".json" : "new.json", result);
+    }
+    return run_compare({"--baseline", path(folder), file}).output;
+  };
+  EXPECT_THAT(after_drivers("gap", {1, 0, 1.2, 1.35}), HasSubstr("change from driver 571 to 574."));
+  EXPECT_THAT(after_drivers("blip", {1, 1.35, 1.2, 1.4}),
+              HasSubstr("change from driver 571 to 574."));
 }
 
 Result with_every_time_scaled(Result result, double factor) {

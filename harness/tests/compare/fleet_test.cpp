@@ -135,6 +135,26 @@ TEST_F(FleetOfCosts, JudgesANodeAgainstTheOthers) {
   EXPECT_THAT(in_format("--all"), HasSubstr("\n  node[07-09,12]\n"));
 }
 
+TEST_F(FleetOfCosts, ANodePastTheMarginIsNeverCleared) {
+  EXPECT_EQ(gate({1.2, 1.2, 1.2, 1.35})["costs"][36]["status"], "undecided");
+  EXPECT_EQ(gate({1.45, 1.45, 1.45, 1.45, 1, 1, 1, 1})["failing_nodes"], "node[00-03]");
+}
+
+TEST_F(FleetOfCosts, DoesNotBlameTheUpdateForANodeThatDidNotGetIt) {
+  gate({1, 2}, [](std::size_t node, Result& result) {
+    if (node == 1) result.context["driver_version"] = "580.1";
+  });
+  EXPECT_THAT(in_format("--all"), HasSubstr("The results record no change of driver."));
+}
+
+TEST_F(Fleet, OneSlowPeerHidesNoRegression) {
+  for (const auto& [host, before, after] : {std::tuple("a", 10, 10), {"b", 1, 3}, {"c", 1, 1}}) {
+    save_gpu("old", host, 0, before);
+    save_gpu("new", host, 0, after);
+  }
+  EXPECT_THAT(gate().output, HasSubstr("--exclude:\n\n  b\n"));
+}
+
 TEST_F(FleetOfCosts, ACrashOnMostNodesIsTheDrivers) {
   const auto crash_below = [](std::size_t nodes) {
     return [=](std::size_t node, Result& result) {

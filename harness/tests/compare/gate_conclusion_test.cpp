@@ -41,8 +41,10 @@ TEST_F(GateConclusion, APassSaysWhatItRuledOutAndWhatNot) {
   EXPECT_THAT(text,
               HasSubstr("The gate passes. - Ruled out: a change past the margins in 12 of 14 rows. "
                         "Within them, 1 cost is"));
-  EXPECT_THAT(text,
-              HasSubstr("- Not ruled out: calls/0. - Not compared: calls/new. - Not covered:"));
+  EXPECT_THAT(
+      text,
+      HasSubstr(
+          "- Not ruled out: calls/0. - Not compared: calls/new. - Not compared: the slow calls"));
   EXPECT_THAT(text, testing::EndsWith("the new driver's kernel module."));
   EXPECT_THAT(text, testing::Not(HasSubstr("safe")));
 }

@@ -146,7 +146,11 @@ TEST_F(Command, EvidenceThatCannotBeRecordedCostsNoVerdict) {
 
 TEST_F(Command, MergeJoinsTheRunsOfSingleCases) {
   const Words merge{"merge", path("parts"), "--out", path("merged.json")};
-  EXPECT_EQ(command(merge).exit.status, 0);
+  EXPECT_EQ(command(merge).exit.status, 2);
+  EXPECT_EQ(command({"merge", "--ctest", "--out", path("merged.json")},
+                    {{"CUQUIRKS_CTEST_FOLDER", path("parts")}})
+                .exit.status,
+            0);
   EXPECT_THAT(files_in(""), testing::IsEmpty());
 
   out = path("parts/planted.json");
