@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
-#include "compare/policy.h"
-
 namespace cuquirks::compare {
 namespace {
+
+// A quiet host's figures move by less than this. It decides only who is blamed, never what passes.
+constexpr double kLeastHostChange = 1.1;
 
 HostSamples of_all_cases(const ComparedResult& result) {
   HostSamples all;
@@ -40,10 +41,10 @@ HostChange::Findings HostChange::findings_of(const HostSamples& was, const HostS
                               .before = trimmed_mean(was.at(i)),
                               .after = trimmed_mean(now.at(i)),
                               .ratio = mean_ratio(was.at(i), now.at(i)),
-                              .margin = kCostMargin,
+                              .margin = kLeastHostChange,
                               .host_figure = static_cast<HostFigure>(i)});
-    if (!finding.is_sure()) finding.change = Change::same;
-    finding.status = finding.is_sure() ? Status::undecided : Status::cleared;
+    if (finding.ratio.low <= 1 && finding.ratio.high >= 1) finding.change = Change::same;
+    finding.status = finding.change == Change::same ? Status::cleared : Status::undecided;
     findings.at(i) = finding;
   }
   return findings;

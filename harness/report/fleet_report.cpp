@@ -102,7 +102,11 @@ Lines unlike_the_others(const Gate& gate, Length length) {
   for (const GatedGpu& gpu : gate.gpus) {
     if (gpu.before == nullptr) newcomers.push_back(gpu.after);
     const Row* host = find_named(gpu.rows, "host");
-    if (host != nullptr && host->status() != Status::cleared) changed_hosts.push_back(gpu.after);
+    const auto moved_far = [](const Finding& one) {
+      return one.ratio.low > kCostMargin || one.ratio.high < 1 / kCostMargin;
+    };
+    if (host != nullptr && std::ranges::any_of(host->findings, moved_far))
+      changed_hosts.push_back(gpu.after);
   }
   Lines lines;
   const auto add = [&](const Results& some, const char* what) {

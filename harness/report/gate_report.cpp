@@ -29,7 +29,10 @@ void add_facts(Document& document, const std::vector<Row>& rows) {
     std::string text = detail_text(row);
     if (row.leading().figure == Figure::host) {
       text = "On the host alone, " + text;
-      if (std::ranges::count(row.findings, Change::better, &Finding::change) > 0)
+      const auto was_far_slower = [](const Finding& one) {
+        return one.ratio.high < 1 / kCostMargin;
+      };
+      if (std::ranges::any_of(row.findings, was_far_slower))
         text += ". The baseline's host was slower, which can hide a regression, so record it again";
     } else if (!row.leading().fails()) {
       text = "Note: " + text;

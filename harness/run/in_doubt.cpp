@@ -9,19 +9,18 @@ namespace {
 
 using namespace compare;
 
-// A repeat gives a cost several processes, so one repeat confirms a sure failure. It gives an arm
-// only one, so a slower arm gets every repeat there is.
+// A repeat gives a cost several processes, so two are enough, and one confirms a sure failure. It
+// gives an arm only one, so an arm that is slower in most of them gets every repeat there is.
 std::size_t most_repeats(const Finding& finding) {
-  if (finding.status == Status::undecided)
-    return 2 * finding.slow_processes > finding.processes ? kMostRepeats : 2;
-  if (!finding.fails()) return 0;
+  if (finding.status < Status::undecided) return 0;
   if (finding.figure == Figure::gap) {
     const bool could_change = finding.unmeasured != nullptr && !finding.gap_is_in_baseline;
     return could_change ? 1 : 0;
   }
-  const bool is_of_few_processes = finding.arm != nullptr ? finding.figure != Figure::wrong_data
-                                                          : finding.figure == Figure::effect;
-  return finding.is_sure() && !is_of_few_processes ? 1 : kMostRepeats;
+  if (finding.figure == Figure::wrong_data) return 1;
+  const bool is_of_a_cost = finding.arm == nullptr && finding.figure != Figure::effect;
+  if (is_of_a_cost) return finding.fails() && finding.is_sure() ? 1 : 2;
+  return finding.fails() || 2 * finding.slow_processes > finding.processes ? kMostRepeats : 2;
 }
 
 bool is_in_doubt(const Row& row, std::size_t repeats) {

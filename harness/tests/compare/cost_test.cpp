@@ -74,6 +74,7 @@ TEST(CostRow, IsDisturbedOnlyAsFarAsTheHostChanged) {
   const Result before = on_host(with_costs());
   EXPECT_EQ(first_cost(before, on_host(with_costs({{0, 1.5}}))), "failed: worse time");
   EXPECT_EQ(first_cost(before, on_host(with_costs({{0, 1.5}}), 700)), "disturbed: worse time");
+  EXPECT_EQ(first_cost(before, on_host(with_costs({{0, 1.4}}), 480)), "disturbed: worse time");
   EXPECT_EQ(first_cost(before, on_host(with_costs({{0, 4}}), 700)), "failed: worse time");
   EXPECT_EQ(first_cost(before, on_host(with_costs({{0, 1.5}}), 400, 60)), "failed: worse time");
   // Where both sides met the same busy spell, the host explains nothing.
