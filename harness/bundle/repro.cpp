@@ -37,7 +37,7 @@ struct IncludeJoiner {
   void add(const fs::path& file) {
     if (!left_out.insert(file).second) return;
     std::string source = read_source(file);
-    if (file.parent_path() != headers) {
+    if (file.parent_path() != headers && file.parent_path() != headers / "detail") {
       repro.own_files.push_back(file);
       if (redactor != nullptr) source = redactor->code(source);
     }
@@ -65,7 +65,7 @@ struct IncludeJoiner {
   std::set<fs::path> left_out{};  // being joined, or joined already and marked "#pragma once"
 };
 
-// The value of CUQUIRKS_REPRO, which case/repro.h reads.
+// The value of CUQUIRKS_REPRO, which case/detail/repro.h reads.
 std::string repro_definition(const SelectedExperiment& selected) {
   const Experiment& experiment = selected.experiment;
   std::vector<std::string> parameters;

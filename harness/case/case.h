@@ -12,5 +12,5 @@
 #include "gpu.h"
 
 #ifndef CUQUIRKS_HARNESS
-#include "standalone.h"
+#include "detail/standalone.h"
 #endif

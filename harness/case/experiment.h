@@ -55,7 +55,7 @@ inline const Process under_mps{Process::mps, ""};
 // Like own_process, but shared by the arms that give this name, which saves starting a context.
 inline Process named_process(std::string name) { return {Process::own, "", std::move(name)}; }
 
-// Something that the machine must have to stage an arm. needs.h checks it before each sample.
+// Something that the machine must have to stage an arm. It is checked before each sample.
 struct Need {
   // A number, a parameter, or a function of parameters. A sweep can change the last two.
   struct Amount {

@@ -5,10 +5,10 @@
 #include <future>
 #include <optional>
 
-#include "child_process.h"
-#include "driving.h"
+#include "detail/child_process.h"
+#include "detail/driving.h"
+#include "detail/step_log.h"
 #include "gpu.h"
-#include "step_log.h"
 
 namespace quirk {
 

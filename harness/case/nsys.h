@@ -2,11 +2,11 @@
 // not. Starting nsys takes seconds, so the children stay until this program ends. Linux only.
 #pragma once
 
-#include "driving.h"
+#include "detail/driving.h"
 #include "tracing.h"
 
 #ifndef _WIN32
-#include "nsys_guardian.h"
+#include "detail/nsys_guardian.h"
 #endif
 
 namespace quirk {

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <utility>
 
-#include "cupti_refusals.h"
+#include "detail/cupti_refusals.h"
 #include "gpu.h"
 #include "sample.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "case/gpu_abilities.h"
+#include "case/detail/gpu_abilities.h"
 #include "common/errors.h"
 
 namespace cuquirks {

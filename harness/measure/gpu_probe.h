@@ -1,4 +1,4 @@
-// Finds out once for a run what the GPU can stage. case/probe.h does the measuring.
+// Finds out once for a run what the GPU can stage. case/detail/probe.h does the measuring.
 #pragma once
 
 #include <vector>

@@ -1,6 +1,6 @@
 #include "os/system.h"
 
-#include "case/cpus.h"
+#include "case/detail/cpus.h"
 #include "case/sleep.h"
 
 namespace cuquirks::os {

@@ -3,8 +3,8 @@
 
 #include <cstdlib>
 
+#include "case/detail/probe.h"
 #include "case/gpu.h"
-#include "case/probe.h"
 #include "case/sample.h"
 #include "measure/program/device.h"
 

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "case/gpu_abilities.h"
+#include "case/detail/gpu_abilities.h"
 
 namespace cuquirks::device {
 

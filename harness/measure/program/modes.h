@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "case/driving.h"
+#include "case/detail/driving.h"
 #include "measure/program/device.h"
 
 namespace cuquirks::program {

@@ -1,7 +1,7 @@
 // The parts of the cases' headers that need no GPU.
 #include "case/cost.h"
-#include "case/cupti_refusals.h"
-#include "case/step_log.h"
+#include "case/detail/cupti_refusals.h"
+#include "case/detail/step_log.h"
 #include "tests/support/support.h"
 
 namespace cuquirks::test {

@@ -5,7 +5,7 @@
 #include <iostream>
 #include <optional>
 
-#include "case/driving.h"
+#include "case/detail/driving.h"
 #include "common/json.h"
 #include "common/text_file.h"
 #include "measure/protocol.h"

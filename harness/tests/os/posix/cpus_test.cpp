@@ -1,5 +1,5 @@
 // The CPUs that a job may use, on invented trees of control groups.
-#include "case/cpus.h"
+#include "case/detail/cpus.h"
 
 #include "os/files.h"
 #include "os/system.h"

@@ -1,7 +1,7 @@
 // What the harness itself does on the simulated GPU.
 #include "tests/simulated/runtime/kernels.h"
 // The rewritten headers need the one above.
-#include "case/probe.h"
+#include "case/detail/probe.h"
 #include "measure/program/device.h"
 
 const char* const cuquirks_source_hash = "simulated";

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <sstream>
 
-#include "experiment.h"
+#include "../experiment.h"
 #include "needs.h"
 
 namespace quirk {

@@ -1,7 +1,7 @@
 // The statuses with which CUPTI says that it cannot trace on this machine. Needs no CUDA.
 #pragma once
 
-#include "sample.h"
+#include "../sample.h"
 
 namespace quirk {
 

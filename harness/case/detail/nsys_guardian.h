@@ -13,8 +13,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "../sleep.h"
 #include "child_process.h"
-#include "sleep.h"
 
 namespace quirk::nsys_guardian {
 

@@ -6,8 +6,8 @@
 #include <exception>
 #include <random>
 
+#include "../gpu.h"
 #include "driving.h"
-#include "gpu.h"
 
 // Cases use the namespace quirk, so these names are kept apart from theirs.
 namespace quirk::standalone {

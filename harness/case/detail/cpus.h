@@ -11,7 +11,7 @@
 #include <thread>
 
 #ifdef _WIN32
-#include "windows_api.h"
+#include "../windows_api.h"
 #else
 #include <sched.h>
 #endif

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "../experiment.h"
+#include "../sleep.h"
 #include "cpus.h"
-#include "experiment.h"
 #include "gpu_abilities.h"
-#include "sleep.h"
 
 namespace quirk::arm_needs {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "sample.h"
+#include "../sample.h"
 
 namespace quirk {
 

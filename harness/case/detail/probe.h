@@ -4,10 +4,10 @@
 #include <cmath>
 #include <limits>
 
-#include "gpu.h"
+#include "../gpu.h"
+#include "../sample.h"
+#include "../sleep.h"
 #include "gpu_abilities.h"
-#include "sample.h"
-#include "sleep.h"
 
 namespace quirk::gpu_probe {
 
