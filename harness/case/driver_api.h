@@ -15,7 +15,14 @@ namespace quirk {
 inline void* driver_function(const char* name) {
   void* function = nullptr;
 #if CUDART_VERSION >= 12050
-  CHECK(cudaGetDriverEntryPointByVersion(name, &function, CUDART_VERSION, cudaEnableDefault));
+  // The toolkit may be newer than the driver, which refuses to be asked for a version above its
+  // own.
+  static const int version = [] {
+    int of_driver = 0;
+    CHECK(cudaDriverGetVersion(&of_driver));
+    return std::min(of_driver, CUDART_VERSION);
+  }();
+  CHECK(cudaGetDriverEntryPointByVersion(name, &function, version, cudaEnableDefault));
 #else
   CHECK(cudaGetDriverEntryPoint(name, &function, cudaEnableDefault));
 #endif

@@ -7,20 +7,28 @@
 #include <stdexcept>
 #include <string>
 
-#define CHECK(call) ::quirk::check((call), #call, __LINE__)
+#define CHECK(call) ::quirk::check((call), #call, __LINE__, __FILE__)
 
 namespace quirk {
 
-// Libraries' status codes: zero is success in cuBLAS, cuFFT and CUPTI alike.
-template <class Status>
-void check(Status status, const char* call, int line, const char* name = nullptr) {
-  if (status == Status{}) return;
-  throw std::runtime_error(std::string(call) + " failed at line " + std::to_string(line) + ": " +
-                           (name ? name : "status " + std::to_string(status)));
+// The message leaves out the file's folders, because results and bug reports quote it.
+[[noreturn]] inline void fail_check(const char* call, int line, const std::string& file,
+                                    const std::string& why) {
+  cudaGetLastError();  // CUDA would otherwise report this failure again, for the next arm or cost.
+  const std::string name = file.substr(file.find_last_of("/\\") + 1);
+  throw std::runtime_error(std::string(call) + " failed at " +
+                           (name.empty() ? "line " : name + ':') + std::to_string(line) + ": " +
+                           why);
 }
 
-inline void check(cudaError_t status, const char* call, int line) {
-  if (status != cudaSuccess) check(status, call, line, cudaGetErrorName(status));
+// Libraries' status codes: zero is success in cuBLAS, cuFFT and CUPTI alike.
+template <class Status>
+void check(Status status, const char* call, int line, const char* file = "") {
+  if (status != Status{}) fail_check(call, line, file, "status " + std::to_string(status));
+}
+
+inline void check(cudaError_t status, const char* call, int line, const char* file = "") {
+  if (status != cudaSuccess) fail_check(call, line, file, cudaGetErrorName(status));
 }
 
 // Owns a CUDA handle or pointer, and converts to it.

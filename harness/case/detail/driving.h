@@ -4,7 +4,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
-#include <numeric>
 #include <sstream>
 
 #include "../experiment.h"
@@ -13,18 +12,6 @@
 namespace quirk {
 
 inline constexpr int warm_up_samples = 2;
-
-// A violation may be rare, so looking for one takes more samples than a time does.
-inline int samples_per_process(const Experiment& experiment) {
-  return experiment.threshold.counts_violations ? 200 : 25;
-}
-
-// The one figure for an arm's samples. Violations are added up, since a median would hide a fault
-// that shows in fewer than half of them.
-inline double summarize_samples(const Experiment& experiment, const std::vector<double>& samples) {
-  if (!experiment.threshold.counts_violations) return median(samples);
-  return std::accumulate(samples.begin(), samples.end(), 0.0);
-}
 
 // "NAME=VALUE".
 inline void apply_setting(const std::string& setting) {
@@ -99,22 +86,6 @@ inline double draw(const Arm& arm, void (*settle)(), int* void_samples = nullptr
       if (attempt == attempts) throw;
     }
   }
-}
-
-// Measures one arm in this process, and prints the line that summary_from_new_process reads. A
-// profiler's capture is on for the samples that `take_sample` gives, but not for the warm-up.
-template <class TakeSample>
-void print_arm_summary(const Experiment& experiment, const Arm& arm, int count, void (*settle)(),
-                       void (*set_capture)(bool), TakeSample take_sample) {
-  const bool fresh = arm.process.kind == Process::fresh;
-  for (int i = 0; i < warm_up_samples && !fresh; ++i) draw(arm, settle);
-  std::vector<double> samples(fresh ? 1 : count);
-  set_capture(true);
-  for (double& sample : samples) sample = take_sample();
-  set_capture(false);
-  std::printf("%.3f is the %s of %s/%s\n", summarize_samples(experiment, samples),
-              experiment.threshold.counts_violations ? "total" : "median", experiment.name.c_str(),
-              arm.name.c_str());
 }
 
 // Starts this program again. Only its last line counts, since a case may print others.

@@ -16,6 +16,13 @@
 
 namespace quirk::standalone {
 
+// Ends the row of an arm or a cost that has no figure. True if it was only skipped.
+inline bool print_failure(const std::exception& error) {
+  const bool skipped = dynamic_cast<const Skipped*>(&error) != nullptr;
+  std::printf("%s: %s\n", skipped ? "skipped" : "error", error.what());
+  return skipped;
+}
+
 // False if an arm failed.
 inline bool print_experiment(const Experiment& experiment) {
   std::printf("%s: %s\n", experiment.name.c_str(), experiment.claim.c_str());
@@ -32,11 +39,8 @@ inline bool print_experiment(const Experiment& experiment) {
       std::printf(counts ? "%10.0f violations" : "%10.3f us", value);
       if (arm.role != Role::control && control > 0) std::printf("  %8.2fx", value / control);
       std::printf("\n");
-    } catch (const Skipped& reason) {
-      std::printf("skipped: %s\n", reason.what());
     } catch (const std::exception& error) {
-      std::printf("error: %s\n", error.what());
-      succeeded = false;
+      if (!print_failure(error)) succeeded = false;
     }
   }
   return succeeded;
@@ -50,13 +54,11 @@ inline bool print_cost(const Cost& cost) {
     const double us = measure_cost(cost).typical;
     if (!cost.before_context) finish();
     std::printf("%12.3f us\n", us);
-  } catch (const Skipped& reason) {
-    std::printf("skipped: %s\n", reason.what());
+    return true;
   } catch (const std::exception& error) {
-    std::printf("error: %s\n", error.what());
-    return false;
+    cudaGetLastError();  // A call that the cost did not check must not fail the next cost.
+    return print_failure(error);
   }
-  return true;
 }
 
 inline int run_selected(const Case& anomaly, const std::string& selected) {

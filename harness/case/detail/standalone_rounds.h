@@ -3,44 +3,19 @@
 
 #include <cuda_profiler_api.h>
 
-#include <exception>
-#include <random>
-
 #include "../gpu.h"
-#include "driving.h"
+#include "fixed_rounds.h"
 
 // Cases use the namespace quirk, so these names are kept apart from theirs.
 namespace quirk::standalone {
 
-// An arm's samples, or the exception that ended them.
-struct ArmSamples {
-  template <class TakeSample>
-  void add(TakeSample take_sample) {
-    try {
-      if (!failure) samples.push_back(take_sample());
-    } catch (const std::exception&) {
-      failure = std::current_exception();
-    }
-  }
+using fixed_rounds::ArmSamples;
 
-  double summary(const Experiment& experiment) const {
-    if (failure) std::rethrow_exception(failure);
-    return summarize_samples(experiment, samples);
-  }
-
-  const Arm* arm;
-  std::vector<double> samples{};
-  std::exception_ptr failure{};
-};
-
-// Each round is in a random order, as under the harness, so that drift hits all arms alike.
-template <class TakeSample>
-void run_rounds(std::vector<ArmSamples*> arms, int rounds, TakeSample take_sample) {
-  std::mt19937 random(1);
-  for (int round = 0; round < rounds; ++round) {
-    std::shuffle(arms.begin(), arms.end(), random);
-    for (ArmSamples* each : arms) each->add([&] { return take_sample(*each->arm); });
-  }
+inline double sample_here(const Arm& arm) try {
+  return draw(arm, finish);
+} catch (const std::exception&) {
+  cudaGetLastError();  // A call that the arm did not check must not fail the next arm.
+  throw;
 }
 
 // A fresh process has only one sample to give, and that may be void, so a failure gets more tries.
@@ -72,15 +47,12 @@ inline std::deque<ArmSamples> measure_arms(const Experiment& experiment, size_t 
   const int processes = arms[1].process.kind == Process::fresh   ? 7
                         : experiment.threshold.counts_violations ? 1
                                                                  : 3;
-  run_rounds(apart, processes, [&](const Arm& arm) { return sample_new_process(experiment, arm); });
-  if (here.empty()) return all;
-
-  const auto sample_here = [](const Arm& arm) { return draw(arm, finish); };
-  run_rounds(here, warm_up_samples, sample_here);
-  for (ArmSamples* each : here) each->samples.clear();
-  cudaProfilerStart();  // unchecked, since whatever makes it fail has made the arms fail too
-  run_rounds(here, samples_per_process(experiment), sample_here);
-  cudaProfilerStop();
+  fixed_rounds::run(apart, processes,
+                    [&](const Arm& arm) { return sample_new_process(experiment, arm); });
+  // It is unchecked, so that one arm which breaks the context cannot hide the others' figures.
+  const auto set_capture = [](bool on) { on ? cudaProfilerStart() : cudaProfilerStop(); };
+  fixed_rounds::run_in_this_process(here, fixed_rounds::usual_count(experiment), set_capture,
+                                    sample_here, sample_here);
   return all;
 }
 
@@ -89,10 +61,9 @@ inline int print_one_arm(const Case& anomaly, const std::string& path) {
   const Experiment& experiment = *find_experiment(anomaly, path);
   const Arm& arm = *find_arm(anomaly, path);
   enter_environment(arm.process);
-  print_arm_summary(
-      experiment, arm, samples_per_process(experiment), finish,
-      [](bool on) { CHECK(on ? cudaProfilerStart() : cudaProfilerStop()); },
-      [&] { return draw(arm, finish); });
+  const auto set_capture = [](bool on) { CHECK(on ? cudaProfilerStart() : cudaProfilerStop()); };
+  fixed_rounds::print_arm_summary(experiment, arm, fixed_rounds::usual_count(experiment),
+                                  set_capture, sample_here, sample_here);
   return 0;
 }
 

@@ -40,7 +40,7 @@ void open() {
                      "the GPU is in an exclusive compute mode, and another process holds it");
   quirk::require(status != cudaErrorInsufficientDriver,
                  "the driver is missing, or older than the CUDA toolkit that built this case");
-  quirk::check(status, "cudaSetDevice(0)", __LINE__);
+  quirk::check(status, "cudaSetDevice(0)", __LINE__, __FILE__);
 }
 
 void settle() { quirk::finish(); }

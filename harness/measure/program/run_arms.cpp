@@ -1,3 +1,4 @@
+#include "case/detail/fixed_rounds.h"
 #include "measure/program/modes.h"
 
 namespace cuquirks::program {
@@ -8,9 +9,11 @@ void print_arm(const quirk::Case& anomaly, const std::string& path, int samples)
   const quirk::Arm& arm = arm_at(anomaly, path);
   const quirk::Experiment& experiment = *quirk::find_experiment(anomaly, path);
   try {
-    quirk::print_arm_summary(
-        experiment, arm, samples > 0 ? samples : quirk::samples_per_process(experiment),
-        device::settle, device::set_capture, [&] { return draw_in_range(arm, path); });
+    quirk::fixed_rounds::print_arm_summary(
+        experiment, arm, samples > 0 ? samples : quirk::fixed_rounds::usual_count(experiment),
+        device::set_capture,
+        [](const quirk::Arm& each) { return quirk::draw(each, device::settle); },
+        [&](const quirk::Arm& each) { return draw_in_range(each, path); });
   } catch (const quirk::Skipped& reason) {
     quirk::report_failure(reason);
   }

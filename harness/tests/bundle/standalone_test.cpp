@@ -36,5 +36,51 @@ TEST_F(BuildingTest, ACaseBuiltAloneMeasuresWhatItIsAsked) {
   EXPECT_THAT(run_built({"delay_us=0"}), ExitsSaying(2, "from 1 to 1000"));
 }
 
+constexpr const char* kFailingSource = R"(#include "case/case.h"
+#include "case/driver_api.h"
+using namespace quirk;
+
+double checked() { return CHECK(fake_failing_call()), 1; }
+double library() { return check(7, "a library", 99), 1; }
+double unchecked() { return require(fake_failing_call() == cudaSuccess, "it failed"), 1; }
+double fine() { return 1; }
+
+void declare(Case& anomaly) {
+  COST(anomaly, "checked", "a", { TIMED(checked()); });
+  COST(anomaly, "second", "b", { TIMED(fine()); });
+  COST(anomaly, "unchecked", "c", { TIMED(unchecked()); });
+  COST(anomaly, "fourth", "d", { TIMED(fine()); });
+  anomaly.experiment("calls", "A call fails")
+      .control("fine", "", fine)
+      .provoked("checked", "", checked)
+      .cure("unchecked", "", unchecked)
+      .cure("library", "", library)
+      .cure("caught", "", [] {
+        try {
+          checked();
+        } catch (const std::runtime_error&) {
+        }
+        return 2.0;
+      })
+      .cure("driver", "", [] { return DRIVER(cuVersionAskedFor)(); });
+}
+)";
+
+TEST_F(BuildingTest, AFailedCallIsLocatedAndFailsNothingElseAndAnOlderDriverServes) {
+  save("failing.cu", kFailingSource);
+  ASSERT_NO_FATAL_FAILURE(build("failing.cu"));
+  const os::Completed all = run_built({}, {{"FAKE_DRIVER", "13000"}});
+  EXPECT_EQ(all.exit.status, 1);
+  for (const char* row :
+       {"checked +a +error: fake_failing_call.. failed at failing.cu:5: cudaErrorNoDevice\n",
+        "second +b +[0-9.]+ us\n", "unchecked +c +error: it failed\n", "fourth +d +[0-9.]+ us\n",
+        "fine +1.000 us\n", "library +error: a library failed at line 99: status 7\n",
+        "caught +2.000 us", "driver +13000.000 us"}) {
+    EXPECT_THAT(all.output, ContainsRegex(row));
+  }
+  EXPECT_THAT(run_built({"calls/driver"}, {{"FAKE_DRIVER", "13030"}}), ExitsSaying(0, "13020.000"));
+  EXPECT_THAT(run_built({"calls/checked"}), ExitsSaying(1, "failed at failing.cu:5"));
+}
+
 }  // namespace
 }  // namespace cuquirks::test

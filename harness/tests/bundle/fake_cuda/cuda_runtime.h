@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdlib>
+#include <utility>
 
 #define __device__
 // GCC would otherwise emit the unused kernels, and with them their PTX.
@@ -25,7 +26,12 @@ cudaError_t cudaFreeHost(void*);
 cudaError_t cudaDeviceGetAttribute(int*, cudaDeviceAttr, int);
 
 inline const char* cudaGetErrorName(cudaError_t) { return "cudaErrorNoDevice"; }
-inline cudaError_t cudaGetLastError() { return cudaSuccess; }
+
+// As in CUDA, a call's error stays until it is asked for.
+inline cudaError_t fake_last_error = cudaSuccess;
+inline cudaError_t fake_failing_call() { return fake_last_error = cudaErrorNoDevice; }
+inline cudaError_t cudaGetLastError() { return std::exchange(fake_last_error, cudaSuccess); }
+
 inline cudaError_t cudaDeviceSynchronize() {
   return std::getenv("FAKE_NO_DEVICE") != nullptr ? cudaErrorNoDevice : cudaSuccess;
 }
