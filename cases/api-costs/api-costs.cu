@@ -1,7 +1,7 @@
 // What everyday CUDA calls cost, as plain times. Driver regressions usually show here first.
 //
-//   nvcc -std=c++17 api-costs.cu && ./a.out
-//   Windows: nvcc -std=c++17 api-costs.cu && a.exe
+//   nvcc -std=c++17 api-costs.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 api-costs.cu -arch=native && a.exe
 #include <cstdlib>
 #include <cstring>
 

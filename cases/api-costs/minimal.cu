@@ -1,7 +1,7 @@
 // Times the call that launches an empty kernel, to tell a fast driver from a slow one.
 // Expected: no slower than under an earlier driver. Choose a limit between the two drivers' times.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal 10
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal 10
 // Argument: the limit, in microseconds. Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

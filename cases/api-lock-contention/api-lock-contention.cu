@@ -1,7 +1,7 @@
 // Threads that share nothing but the context hold up each other's launch calls.
 //
-//   nvcc -std=c++17 api-lock-contention.cu && ./a.out
-//   Windows: nvcc -std=c++17 api-lock-contention.cu && a.exe
+//   nvcc -std=c++17 api-lock-contention.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 api-lock-contention.cu -arch=native && a.exe
 #include <atomic>
 #include <future>
 

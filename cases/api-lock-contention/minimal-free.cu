@@ -2,7 +2,7 @@
 // Expected: it returns at once, as it does while that thread waits in cudaStreamSynchronize.
 // cudaFree is documented to synchronize its caller, not to stop other threads.
 //
-//   nvcc -std=c++17 minimal-free.cu -o minimal && ./minimal
+//   nvcc -std=c++17 minimal-free.cu -arch=native -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

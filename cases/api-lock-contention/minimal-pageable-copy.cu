@@ -1,7 +1,7 @@
 // A launch or copy waits while another thread is inside a pageable device-to-host cudaMemcpyAsync.
 // Expected: no wait. Such a copy is documented to block its caller, not other threads.
 //
-//   nvcc -std=c++17 minimal-pageable-copy.cu -o minimal && ./minimal launch
+//   nvcc -std=c++17 minimal-pageable-copy.cu -arch=native -o minimal && ./minimal launch
 // Argument: launch, pinned or pageable. Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

@@ -2,7 +2,7 @@
 // Expected: about the same time, since the threads share only the context. We found no cost
 // documented for launching from several threads.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal 4
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal 4
 // Argument: threads. Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

@@ -1,7 +1,7 @@
 // A thread that sleeps while it waits for the GPU wakes long after the GPU has finished.
 //
-//   nvcc -std=c++17 blocking-sync-wakeup.cu && ./a.out
-//   Windows: nvcc -std=c++17 blocking-sync-wakeup.cu && a.exe
+//   nvcc -std=c++17 blocking-sync-wakeup.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 blocking-sync-wakeup.cu -arch=native && a.exe
 #include "../../harness/case/case.h"
 #include "../../harness/case/kernel_count.h"
 using namespace quirk;

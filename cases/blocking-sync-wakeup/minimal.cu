@@ -2,7 +2,7 @@
 // Expected: a delay like that of waking any thread, some tens of microseconds. The documentation
 // says that the thread blocks, but not what that costs.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal device
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal device
 // Argument: device or event. Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

@@ -1,7 +1,7 @@
 // Tracing concurrent kernels instruments them, which costs time. Tracing serially costs overlap.
 //
-//   nvcc -std=c++17 concurrent-kernel-profiling.cu -lcupti -lcufft && ./a.out
-//   Windows: nvcc -std=c++17 concurrent-kernel-profiling.cu -lcupti -lcufft %CUPTI_FLAGS% && a.exe
+//   nvcc -std=c++17 concurrent-kernel-profiling.cu -arch=native -lcupti -lcufft && ./a.out
+//   Windows: nvcc -std=c++17 concurrent-kernel-profiling.cu -arch=native -lcupti -lcufft %CUPTI_FLAGS% && a.exe
 //   (docs/windows.md says how to set CUPTI_FLAGS.)
 #include <cufft.h>
 

@@ -2,7 +2,7 @@
 // Expected: a profiler reports the time that a kernel takes without it. CUPTI's documentation warns
 // of this overhead for kernels with many short blocks.
 //
-//   nvcc -std=c++17 minimal.cu -lcupti -o minimal && ./minimal 1024
+//   nvcc -std=c++17 minimal.cu -arch=native -lcupti -o minimal && ./minimal 1024
 // Argument: threads in a block. Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 #include <cupti.h>

@@ -1,8 +1,8 @@
 // A device-to-host copy that is queued behind a kernel of its own stream is called "parked" here.
 // It can make the copies of other streams wait for that kernel too.
 //
-//   nvcc -std=c++17 d2h-fifo-stall.cu && ./a.out
-//   Windows: nvcc -std=c++17 d2h-fifo-stall.cu && a.exe
+//   nvcc -std=c++17 d2h-fifo-stall.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 d2h-fifo-stall.cu -arch=native && a.exe
 #include <atomic>
 #include <future>
 

@@ -2,7 +2,7 @@
 // behind those kernels. Set CUDA_DEVICE_MAX_CONNECTIONS=1 to force this on any GPU.
 // Expected: no wait, since the two streams are independent and there are 8 work queues by default.
 //
-//   nvcc -std=c++17 minimal-as-reported.cu -o minimal && ./minimal
+//   nvcc -std=c++17 minimal-as-reported.cu -arch=native -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

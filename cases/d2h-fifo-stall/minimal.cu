@@ -3,7 +3,7 @@
 // Expected: no wait. Against false dependencies, the Programming Guide advises as many work queues
 // as streams. CUDA_DEVICE_MAX_CONNECTIONS and CUDA_DEVICE_MAX_COPY_CONNECTIONS both default to 8.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal 4
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal 4
 // Argument: busy streams. Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

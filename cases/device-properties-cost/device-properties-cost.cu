@@ -1,7 +1,7 @@
 // cudaGetDeviceProperties, and a few single attributes, cost far more than other queries.
 //
-//   nvcc -std=c++17 device-properties-cost.cu && ./a.out
-//   Windows: nvcc -std=c++17 device-properties-cost.cu && a.exe
+//   nvcc -std=c++17 device-properties-cost.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 device-properties-cost.cu -arch=native && a.exe
 #include "../../harness/case/case.h"
 using namespace quirk;
 

@@ -2,7 +2,7 @@
 // Expected: about the same time, since the peak clock rate is as constant as the number of SMs. The
 // Runtime API marks neither query as costly.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal clock-rate
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal clock-rate
 // Argument: clock-rate or properties. Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

@@ -1,7 +1,7 @@
 // Some requests stall while another process pins memory, or a monitor polls the GPU through NVML.
 //
-//   nvcc -std=c++17 driver-lock-neighbour.cu && ./a.out
-//   Windows: nvcc -std=c++17 driver-lock-neighbour.cu && a.exe
+//   nvcc -std=c++17 driver-lock-neighbour.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 driver-lock-neighbour.cu -arch=native && a.exe
 #include <cstdint>
 #include <numeric>
 

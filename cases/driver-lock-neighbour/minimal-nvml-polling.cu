@@ -1,7 +1,7 @@
 // The slowest cudaMalloc and cudaFree take far longer while another thread polls the GPU by NVML.
 // Expected: no wait, since it only reads. We found no mention that NVML holds up CUDA calls.
 //
-//   nvcc -std=c++17 minimal-nvml-polling.cu -o minimal && ./minimal
+//   nvcc -std=c++17 minimal-nvml-polling.cu -arch=native -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

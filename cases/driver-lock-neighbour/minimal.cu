@@ -3,7 +3,7 @@
 // Expected: no wait, since the processes share no memory and the second runs nothing on the GPU. We
 // found no mention in the documentation that pinning memory holds up other processes.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal 16777216
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal 16777216
 // Argument: the bytes that are pinned. Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

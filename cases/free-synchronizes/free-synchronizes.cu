@@ -1,7 +1,7 @@
 // Freeing memory blocks the host until every stream is idle, even streams that never used it.
 //
-//   nvcc -std=c++17 free-synchronizes.cu && ./a.out
-//   Windows: nvcc -std=c++17 free-synchronizes.cu && a.exe
+//   nvcc -std=c++17 free-synchronizes.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 free-synchronizes.cu -arch=native && a.exe
 #include "../../harness/case/blocker.h"
 #include "../../harness/case/case.h"
 #include "../../harness/case/kernel_count.h"

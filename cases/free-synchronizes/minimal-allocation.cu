@@ -2,7 +2,7 @@
 // Expected: no wait, since no running kernel can use memory that is new. The Programming Guide no
 // longer lists allocation under "Implicit Synchronization".
 //
-//   nvcc -std=c++17 minimal-allocation.cu -o minimal && ./minimal
+//   nvcc -std=c++17 minimal-allocation.cu -arch=native -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

@@ -1,7 +1,7 @@
 // cudaFreeHost, cudaHostUnregister and cudaFree wait for a kernel that touches no memory at all.
 // Expected: no wait. Of the three, only cudaFree is documented to synchronize.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal pinned
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal pinned
 // Argument: pinned, registered or device. Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

@@ -1,7 +1,7 @@
 // A loop of upload, cublasSgemv and download slows down many times when two processes run it.
 //
-//   nvcc -std=c++17 gemv-round-trip.cu -lcublas && ./a.out
-//   Windows: nvcc -std=c++17 gemv-round-trip.cu -lcublas && a.exe
+//   nvcc -std=c++17 gemv-round-trip.cu -arch=native -lcublas && ./a.out
+//   Windows: nvcc -std=c++17 gemv-round-trip.cu -arch=native -lcublas && a.exe
 #include <cublas_v2.h>
 #include <cuda_fp16.h>
 

@@ -3,7 +3,7 @@
 // Expected: at most twice the time, since either process leaves the GPU mostly idle. CUDA documents
 // that processes take turns without MPS, but not what a turn costs.
 //
-//   nvcc -std=c++17 minimal.cu -lcublas -o minimal && ./minimal
+//   nvcc -std=c++17 minimal.cu -arch=native -lcublas -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cublas_v2.h>
 #include <cuda_runtime.h>

@@ -1,7 +1,7 @@
 // Three ways to lose what a CUDA graph saves: instantiating it again, a host node, a first launch.
 //
-//   nvcc -std=c++17 graph-overheads.cu && ./a.out
-//   Windows: nvcc -std=c++17 graph-overheads.cu && a.exe
+//   nvcc -std=c++17 graph-overheads.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 graph-overheads.cu -arch=native && a.exe
 #include <atomic>
 
 #include "../../harness/case/case.h"

@@ -2,7 +2,7 @@
 // Expected: a small cost, since the function is empty. We found no mention in the documentation of
 // what a host node costs.
 //
-//   nvcc -std=c++17 minimal-host-node.cu -o minimal && ./minimal
+//   nvcc -std=c++17 minimal-host-node.cu -arch=native -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

@@ -1,7 +1,7 @@
 // A CUDA graph is slower at its first launch, and when it is instantiated again, not updated.
 // Expected: only the second, which the Programming Guide gives in "Updating Instantiated Graphs".
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal first-launch 100
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal first-launch 100
 // Arguments: the experiment, and its kernels. Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

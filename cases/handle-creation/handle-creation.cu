@@ -1,7 +1,7 @@
 // A cuBLAS handle or cuFFT plan that is made for one call costs more than a small call itself.
 //
-//   nvcc -std=c++17 handle-creation.cu -lcublas -lcufft && ./a.out
-//   Windows: nvcc -std=c++17 handle-creation.cu -lcublas -lcufft && a.exe
+//   nvcc -std=c++17 handle-creation.cu -arch=native -lcublas -lcufft && ./a.out
+//   Windows: nvcc -std=c++17 handle-creation.cu -arch=native -lcublas -lcufft && a.exe
 #include <cublas_v2.h>
 #include <cufft.h>
 

@@ -1,7 +1,7 @@
 // A small cublasSgemm or FFT takes many times as long when it makes its own handle or plan.
 // Expected: some cost. Both libraries document that these objects are meant to be made once.
 //
-//   nvcc -std=c++17 minimal.cu -lcublas -lcufft -o minimal && ./minimal cublas 64
+//   nvcc -std=c++17 minimal.cu -arch=native -lcublas -lcufft -o minimal && ./minimal cublas 64
 // Arguments: cublas ROWS, or cufft POINTS. Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cublas_v2.h>
 #include <cuda_runtime.h>

@@ -1,7 +1,7 @@
 // A host function waits for the host functions of every other stream.
 //
-//   nvcc -std=c++17 host-func-serialization.cu && ./a.out
-//   Windows: nvcc -std=c++17 host-func-serialization.cu && a.exe
+//   nvcc -std=c++17 host-func-serialization.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 host-func-serialization.cu -arch=native && a.exe
 #include <atomic>
 #include <future>
 

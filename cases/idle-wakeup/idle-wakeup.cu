@@ -1,7 +1,7 @@
 // The first request after a pause is slower than the same request in a busy loop.
 //
-//   nvcc -std=c++17 idle-wakeup.cu && ./a.out
-//   Windows: nvcc -std=c++17 idle-wakeup.cu && a.exe
+//   nvcc -std=c++17 idle-wakeup.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 idle-wakeup.cu -arch=native && a.exe
 #include "../../harness/case/case.h"
 #include "../../harness/case/sleep.h"
 using namespace quirk;

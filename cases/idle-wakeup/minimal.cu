@@ -2,7 +2,7 @@
 // Expected: about the same time. We found no mention in the CUDA documentation of a cost for the
 // first launch after a pause.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal 10000
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal 10000
 // Arguments: the pause, in microseconds, and the kernel's steps, of which 500000 take about 1 ms.
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>

@@ -1,7 +1,7 @@
 // A launch does not reach the GPU until a later call submits it. Reported under Windows' WDDM.
 //
-//   nvcc -std=c++17 launch-batching.cu && ./a.out
-//   Windows: nvcc -std=c++17 launch-batching.cu && a.exe
+//   nvcc -std=c++17 launch-batching.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 launch-batching.cu -arch=native && a.exe
 #include "../../harness/case/case.h"
 #include "../../harness/case/graph.h"
 using namespace quirk;

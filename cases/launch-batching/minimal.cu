@@ -2,7 +2,7 @@
 // Expected: they start as soon as the GPU is free. The documentation calls launches asynchronous,
 // and we found no mention that a later call must submit them.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

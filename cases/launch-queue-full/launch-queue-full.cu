@@ -1,7 +1,7 @@
 // Once enough launches are waiting in a stream, the next one blocks the host.
 //
-//   nvcc -std=c++17 launch-queue-full.cu && ./a.out
-//   Windows: nvcc -std=c++17 launch-queue-full.cu && a.exe
+//   nvcc -std=c++17 launch-queue-full.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 launch-queue-full.cu -arch=native && a.exe
 #include "../../harness/case/blocker.h"
 #include "../../harness/case/case.h"
 #include "../../harness/case/graph.h"

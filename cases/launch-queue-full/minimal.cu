@@ -2,7 +2,7 @@
 // Expected: launches return at once, since they are asynchronous. CUDA documents that the queue has
 // a size, which CUDA_SCALE_LAUNCH_QUEUES scales.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal 1280
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal 1280
 // Argument: launches. Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

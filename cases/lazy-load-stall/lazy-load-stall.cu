@@ -1,7 +1,7 @@
 // A kernel's first launch waits for the kernels of every other stream.
 //
-//   nvcc -std=c++17 lazy-load-stall.cu && ./a.out
-//   Windows: nvcc -std=c++17 lazy-load-stall.cu && a.exe
+//   nvcc -std=c++17 lazy-load-stall.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 lazy-load-stall.cu -arch=native && a.exe
 #include <utility>
 
 #include "../../harness/case/blocker.h"

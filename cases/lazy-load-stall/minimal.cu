@@ -2,7 +2,7 @@
 // Expected: no wait, since the streams are independent. The Programming Guide warns that lazy
 // loading can synchronize the context.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

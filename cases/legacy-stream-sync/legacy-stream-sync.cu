@@ -1,7 +1,7 @@
 // A stream from cudaStreamCreate never overlaps with work in the legacy default stream.
 //
-//   nvcc -std=c++17 legacy-stream-sync.cu && ./a.out
-//   Windows: nvcc -std=c++17 legacy-stream-sync.cu && a.exe
+//   nvcc -std=c++17 legacy-stream-sync.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 legacy-stream-sync.cu -arch=native && a.exe
 #include "../../harness/case/blocker.h"
 #include "../../harness/case/case.h"
 using namespace quirk;

@@ -3,7 +3,7 @@
 // Expected: they overlap, as two created streams do. CUDA documents that the legacy default stream
 // synchronizes with every stream that lacks cudaStreamNonBlocking.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal created-waits
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal created-waits
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

@@ -1,7 +1,7 @@
 // A launch that needs more local memory than any before it blocks until every stream is idle.
 //
-//   nvcc -std=c++17 local-memory-growth.cu && ./a.out
-//   Windows: nvcc -std=c++17 local-memory-growth.cu && a.exe
+//   nvcc -std=c++17 local-memory-growth.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 local-memory-growth.cu -arch=native && a.exe
 #include "../../harness/case/blocker.h"
 #include "../../harness/case/case.h"
 using namespace quirk;

@@ -2,7 +2,7 @@
 // Expected: no wait, since launches are asynchronous. CUDA documents that a launch enlarges the
 // stack when it must, but not that the launch then waits for every stream.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

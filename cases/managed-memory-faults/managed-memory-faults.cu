@@ -1,7 +1,7 @@
 // A kernel is many times slower on managed memory that is new, or that the host has just written.
 //
-//   nvcc -std=c++17 managed-memory-faults.cu && ./a.out
-//   Windows: nvcc -std=c++17 managed-memory-faults.cu && a.exe
+//   nvcc -std=c++17 managed-memory-faults.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 managed-memory-faults.cu -arch=native && a.exe
 #include "../../harness/case/case.h"
 using namespace quirk;
 

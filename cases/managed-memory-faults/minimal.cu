@@ -2,7 +2,7 @@
 // host has written since the last kernel (host-writes).
 // Expected: little more than a copy costs. CUDA documents that managed pages move on demand.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal first-touch
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal first-touch
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

@@ -1,7 +1,7 @@
 // Many small cudaMemcpyAsync calls take many times as long as one copy of the same bytes.
 //
-//   nvcc -std=c++17 many-small-copies.cu && ./a.out
-//   Windows: nvcc -std=c++17 many-small-copies.cu && a.exe
+//   nvcc -std=c++17 many-small-copies.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 many-small-copies.cu -arch=native && a.exe
 #include <cstring>
 
 #include "../../harness/case/case.h"

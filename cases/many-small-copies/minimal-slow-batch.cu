@@ -1,7 +1,7 @@
 // cudaMemcpyBatchAsync of small pinned host-to-device copies is slower than a cudaMemcpyAsync loop.
 // Expected: at most the loop's time. We found no mention that a batch can be slower.
 //
-//   nvcc -std=c++17 minimal-slow-batch.cu -o minimal && ./minimal 16384
+//   nvcc -std=c++17 minimal-slow-batch.cu -arch=native -o minimal && ./minimal 16384
 // The argument is the size of a copy in bytes. Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

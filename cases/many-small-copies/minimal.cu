@@ -2,7 +2,7 @@
 // Expected: about the same time. CUDA's Best Practices Guide documents that each transfer has an
 // overhead.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal uploads 16384
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal uploads 16384
 // Arguments: uploads (host to device) or downloads (device to host); and the bytes in a piece.
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>

@@ -1,7 +1,7 @@
 // cudaMallocAsync is slow after every synchronization, which empties its memory pool.
 //
-//   nvcc -std=c++17 mempool-release.cu && ./a.out
-//   Windows: nvcc -std=c++17 mempool-release.cu && a.exe
+//   nvcc -std=c++17 mempool-release.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 mempool-release.cu -arch=native && a.exe
 #include <cstdint>
 
 #include "../../harness/case/case.h"

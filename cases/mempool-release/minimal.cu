@@ -2,7 +2,7 @@
 // Expected: the pool reuses its memory. CUDA documents that by default a pool gives it back at each
 // synchronization, until cudaMemPoolAttrReleaseThreshold is raised.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

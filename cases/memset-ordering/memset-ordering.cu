@@ -1,7 +1,7 @@
 // cudaMemsetAsync was reported to run out of order, and to stop other streams from overlapping.
 //
-//   nvcc -std=c++17 memset-ordering.cu -lcupti && ./a.out
-//   Windows: nvcc -std=c++17 memset-ordering.cu -lcupti %CUPTI_FLAGS% && a.exe
+//   nvcc -std=c++17 memset-ordering.cu -arch=native -lcupti && ./a.out
+//   Windows: nvcc -std=c++17 memset-ordering.cu -arch=native -lcupti %CUPTI_FLAGS% && a.exe
 //   (docs/windows.md says how to set CUPTI_FLAGS.)
 #include "../../harness/case/blocker.h"
 #include "../../harness/case/case.h"

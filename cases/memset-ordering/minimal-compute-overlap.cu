@@ -3,7 +3,7 @@
 // Expected: neither, since the call is asynchronous and the streams are independent. The
 // Programming Guide no longer lists memsets under "Implicit Synchronization".
 //
-//   nvcc -std=c++17 minimal-compute-overlap.cu -o minimal && ./minimal
+//   nvcc -std=c++17 minimal-compute-overlap.cu -arch=native -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

@@ -2,7 +2,7 @@
 // Expected: it is no slower, since the driver could launch such a kernel itself. We found nothing
 // about the cost of a memset in the CUDA documentation.
 //
-//   nvcc -std=c++17 minimal-large-cost.cu -o minimal && ./minimal
+//   nvcc -std=c++17 minimal-large-cost.cu -arch=native -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

@@ -1,7 +1,7 @@
 // CUPTI's timestamps put a cudaMemsetAsync before the kernel that is ahead of it in its stream.
 // Expected: the memset comes second, since a stream's work is documented to run in order.
 //
-//   nvcc -std=c++17 minimal-order-in-trace.cu -lcupti -o minimal && ./minimal
+//   nvcc -std=c++17 minimal-order-in-trace.cu -arch=native -lcupti -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 #include <cupti.h>

@@ -1,7 +1,7 @@
 // cudaMemsetAsync takes effect before the kernel that is ahead of it in the same stream.
 // Expected: the memset comes second, since a stream's work is documented to run in order.
 //
-//   nvcc -std=c++17 minimal-order.cu -o minimal && ./minimal
+//   nvcc -std=c++17 minimal-order.cu -arch=native -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

@@ -2,7 +2,7 @@
 // Expected: they overlap, since the three streams are independent. The Programming Guide no longer
 // lists memsets under "Implicit Synchronization".
 //
-//   nvcc -std=c++17 minimal-overlap.cu -o minimal && ./minimal
+//   nvcc -std=c++17 minimal-overlap.cu -arch=native -o minimal && ./minimal
 // With the argument two-way there is no memset. It then tests whether the copies take longer at
 // once than one after the other, which they should not either.
 // Exit code: 1 reproduced, 0 not, 125 could not run.

@@ -2,7 +2,7 @@
 // Expected: no more, since the driver could launch that kernel itself. We found no cost documented
 // for a memset.
 //
-//   nvcc -std=c++17 minimal-small-cost.cu -o minimal && ./minimal
+//   nvcc -std=c++17 minimal-small-cost.cu -arch=native -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

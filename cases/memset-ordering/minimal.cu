@@ -4,7 +4,7 @@
 // Expected: no wait, as when zeros are copied from the host instead. We found no mention in the
 // CUDA documentation that a memset needs a free streaming multiprocessor (SM).
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal 1048576
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal 1048576
 // Argument: bytes to set. Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

@@ -2,7 +2,7 @@
 // Expected: about the same time, since such a copy is documented to return once its data is staged,
 // and the threads share no memory.
 //
-//   nvcc -std=c++17 minimal-second-thread.cu -o minimal && ./minimal
+//   nvcc -std=c++17 minimal-second-thread.cu -arch=native -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

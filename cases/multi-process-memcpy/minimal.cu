@@ -3,7 +3,7 @@
 // Expected: a small copy is no slower than a large one. Processes are documented to take turns on
 // the compute engine, but we found no mention that a copy needs it.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal 32 pageable copying
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal 32 pageable copying
 // Arguments: bytes; pageable or pinned; and whether the second process is copying or computing.
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>

@@ -1,7 +1,7 @@
 // A 32-byte upload takes many times as long while another process, or thread, uses the GPU.
 //
-//   nvcc -std=c++17 multi-process-memcpy.cu && ./a.out
-//   Windows: nvcc -std=c++17 multi-process-memcpy.cu && a.exe
+//   nvcc -std=c++17 multi-process-memcpy.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 multi-process-memcpy.cu -arch=native && a.exe
 #include "../../harness/case/case.h"
 #include "../../harness/case/neighbour.h"
 using namespace quirk;

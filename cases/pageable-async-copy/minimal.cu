@@ -2,7 +2,7 @@
 // Expected: an asynchronous call returns at once. "API synchronization behavior" allows a copy of
 // pageable memory to block, and gives no size from which it does.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal 4096 download
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal 4096 download
 // Arguments: bytes; download or upload. Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

@@ -1,7 +1,7 @@
 // With pageable memory, cudaMemcpyAsync blocks the host until its stream's kernels have ended.
 //
-//   nvcc -std=c++17 pageable-async-copy.cu && ./a.out
-//   Windows: nvcc -std=c++17 pageable-async-copy.cu && a.exe
+//   nvcc -std=c++17 pageable-async-copy.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 pageable-async-copy.cu -arch=native && a.exe
 #include <cstring>
 
 #include "../../harness/case/blocker.h"

@@ -1,7 +1,7 @@
 // A one-block kernel of the highest priority waits while a low-priority kernel fills every SM.
 // Expected: it runs at once. CUDA documents that priorities do not preempt running work.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal 0
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal 0
 // Argument: the number of blocks for which the low-priority kernel leaves room.
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>

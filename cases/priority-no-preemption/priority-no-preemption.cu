@@ -1,7 +1,7 @@
 // A kernel of the highest priority waits for a low-priority kernel that fills every SM.
 //
-//   nvcc -std=c++17 priority-no-preemption.cu && ./a.out
-//   Windows: nvcc -std=c++17 priority-no-preemption.cu && a.exe
+//   nvcc -std=c++17 priority-no-preemption.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 priority-no-preemption.cu -arch=native && a.exe
 #include "../../harness/case/blocker.h"
 #include "../../harness/case/case.h"
 using namespace quirk;

@@ -1,7 +1,7 @@
 // cuModuleLoadData takes many times as long for PTX as for a cubin, unless the JIT cache has it.
 // Expected: a longer load. The Programming Guide documents it under "Just-in-Time Compilation".
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda.h>
 #include <cuda_runtime.h>
@@ -23,7 +23,8 @@ template <class Function>
 Function* driver(const char* name) {  // so that the build needs no libcuda
   void* function = nullptr;
 #if CUDART_VERSION >= 12050
-  CHECK(cudaGetDriverEntryPointByVersion(name, &function, CUDART_VERSION, cudaEnableDefault));
+  const int version = CUDART_VERSION / 1000 * 1000;  // The driver may be older than the toolkit.
+  CHECK(cudaGetDriverEntryPointByVersion(name, &function, version, cudaEnableDefault));
 #else
   CHECK(cudaGetDriverEntryPoint(name, &function, cudaEnableDefault));
 #endif

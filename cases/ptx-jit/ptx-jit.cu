@@ -1,7 +1,7 @@
 // Loading a module takes many times as long when the driver has to compile it from PTX.
 //
-//   nvcc -std=c++17 ptx-jit.cu && ./a.out
-//   Windows: nvcc -std=c++17 ptx-jit.cu && a.exe
+//   nvcc -std=c++17 ptx-jit.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 ptx-jit.cu -arch=native && a.exe
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -55,7 +55,7 @@ std::string ptx_storing(int answer) {
 
 constexpr int usual_answer = 1;
 
-// The driver makes the cubin once, since a plain nvcc line does not know which GPU will run it.
+// The driver makes the cubin once, since a package does not know which GPU will run it.
 std::string compile(std::string ptx) {
   CHECK(cudaSetDevice(0));
   CUlinkState link = nullptr;
@@ -68,7 +68,7 @@ std::string compile(std::string ptx) {
               "needs the driver's PTX compiler, libnvidia-ptxjitcompiler, beside libcuda");
   skip_unless(status != CUDA_ERROR_JIT_COMPILATION_DISABLED,
               "needs the driver's PTX compiler: unset CUDA_DISABLE_PTX_JIT and CUDA_DISABLE_JIT");
-  check(status, "cuLinkCreate or cuLinkAddData", __LINE__);
+  check(status, "cuLinkCreate or cuLinkAddData", __LINE__, __FILE__);
   void* image;
   size_t bytes;
   CHECK(DRIVER(cuLinkComplete)(link, &image, &bytes));

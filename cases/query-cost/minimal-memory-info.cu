@@ -2,7 +2,7 @@
 // Expected: a cost well below that of a launch, since the call only reads two numbers. The Runtime
 // API does not say that it is costly.
 //
-//   nvcc -std=c++17 minimal-memory-info.cu -o minimal && ./minimal
+//   nvcc -std=c++17 minimal-memory-info.cu -arch=native -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

@@ -2,7 +2,7 @@
 // Expected: about the same time, since both are asked for the same single attribute. The Driver API
 // does not say that either is costly.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal host
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal host
 // Argument: host or device memory. Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda.h>
 #include <cuda_runtime.h>
@@ -25,7 +25,8 @@ template <class Function>
 Function* driver(const char* name) {  // so that the build needs no libcuda
   void* function = nullptr;
 #if CUDART_VERSION >= 12050
-  CHECK(cudaGetDriverEntryPointByVersion(name, &function, CUDART_VERSION, cudaEnableDefault));
+  const int version = CUDART_VERSION / 1000 * 1000;  // The driver may be older than the toolkit.
+  CHECK(cudaGetDriverEntryPointByVersion(name, &function, version, cudaEnableDefault));
 #else
   CHECK(cudaGetDriverEntryPoint(name, &function, cudaEnableDefault));
 #endif

@@ -1,7 +1,7 @@
 // cuPointerGetAttribute and cudaMemGetInfo look free, but slow a loop that asks them every time.
 //
-//   nvcc -std=c++17 query-cost.cu && ./a.out
-//   Windows: nvcc -std=c++17 query-cost.cu && a.exe
+//   nvcc -std=c++17 query-cost.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 query-cost.cu -arch=native && a.exe
 #include "../../harness/case/case.h"
 #include "../../harness/case/driver_api.h"
 #include "../../harness/case/kernel_count.h"

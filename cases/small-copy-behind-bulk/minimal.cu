@@ -2,7 +2,7 @@
 // Expected: the two share the bus, and the small one ends first. We found no mention in the CUDA
 // documentation of how a copy engine divides its time between streams.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal 32 download
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal 32 download
 // Arguments: bytes; download or upload. Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

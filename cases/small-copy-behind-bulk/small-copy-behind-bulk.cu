@@ -1,7 +1,7 @@
 // A small copy waits until another stream's large copy in the same direction has ended.
 //
-//   nvcc -std=c++17 small-copy-behind-bulk.cu && ./a.out
-//   Windows: nvcc -std=c++17 small-copy-behind-bulk.cu && a.exe
+//   nvcc -std=c++17 small-copy-behind-bulk.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 small-copy-behind-bulk.cu -arch=native && a.exe
 #include <atomic>
 #include <future>
 

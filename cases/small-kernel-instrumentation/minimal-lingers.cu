@@ -2,7 +2,7 @@
 // Expected: the speed from before tracing, since nothing is collected any more. We found no mention
 // in CUPTI's documentation of a cost that remains.
 //
-//   nvcc -std=c++17 minimal-lingers.cu -lcupti -o minimal && ./minimal
+//   nvcc -std=c++17 minimal-lingers.cu -arch=native -lcupti -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 #include <cupti.h>

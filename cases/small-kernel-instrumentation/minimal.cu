@@ -2,7 +2,7 @@
 // Expected: a profiler reports the time that a program takes without it. CUPTI's documentation says
 // that tracing has an overhead, but not what a launch pays.
 //
-//   nvcc -std=c++17 minimal.cu -lcupti -o minimal && ./minimal 0
+//   nvcc -std=c++17 minimal.cu -arch=native -lcupti -o minimal && ./minimal 0
 // Argument: length of a kernel, in microseconds. Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 #include <cupti.h>

@@ -1,7 +1,7 @@
 // Full profiling makes small kernels much slower than NVTX ranges alone, even once it is off again.
 //
-//   nvcc -std=c++17 small-kernel-instrumentation.cu -lcupti && ./a.out
-//   Windows: nvcc -std=c++17 small-kernel-instrumentation.cu -lcupti %CUPTI_FLAGS% && a.exe
+//   nvcc -std=c++17 small-kernel-instrumentation.cu -arch=native -lcupti && ./a.out
+//   Windows: nvcc -std=c++17 small-kernel-instrumentation.cu -arch=native -lcupti %CUPTI_FLAGS% && a.exe
 //   (docs/windows.md says how to set CUPTI_FLAGS.)
 #include <nvtx3/nvToolsExt.h>
 

@@ -3,7 +3,7 @@
 // Expected: a call without Async in its name has finished when it returns. CUDA documents, under
 // "API synchronization behavior", that these two may not have.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal pageable-copy 1048576
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal pageable-copy 1048576
 // Arguments: pageable-copy, memset or queued-memset (behind a kernel); and the size in bytes.
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>

@@ -1,7 +1,7 @@
 // A kernel in a non-blocking stream reads old data after cudaMemcpy or cudaMemset has returned.
 //
-//   nvcc -std=c++17 stale-upload.cu && ./a.out
-//   Windows: nvcc -std=c++17 stale-upload.cu && a.exe
+//   nvcc -std=c++17 stale-upload.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 stale-upload.cu -arch=native && a.exe
 #include "../../harness/case/case.h"
 using namespace quirk;
 

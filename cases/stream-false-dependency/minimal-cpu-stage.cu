@@ -2,7 +2,7 @@
 // finished waits for the kernel of another stream.
 // Expected: it returns at once, since it is documented to wait only for its own stream.
 //
-//   nvcc -std=c++17 minimal-cpu-stage.cu -o minimal && ./minimal
+//   nvcc -std=c++17 minimal-cpu-stage.cu -arch=native -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

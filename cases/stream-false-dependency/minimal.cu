@@ -2,7 +2,7 @@
 // Expected: no wait, since the streams are independent. CUDA documents such false dependencies
 // where streams outnumber CUDA_DEVICE_MAX_CONNECTIONS, which is 8 by default.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal 8
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal 8
 // Argument: busy streams. Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

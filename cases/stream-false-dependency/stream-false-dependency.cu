@@ -1,7 +1,7 @@
 // cudaStreamSynchronize waits for a kernel of another stream, once enough streams have work queued.
 //
-//   nvcc -std=c++17 stream-false-dependency.cu && ./a.out
-//   Windows: nvcc -std=c++17 stream-false-dependency.cu && a.exe
+//   nvcc -std=c++17 stream-false-dependency.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 stream-false-dependency.cu -arch=native && a.exe
 #include "../../harness/case/blocker.h"
 #include "../../harness/case/case.h"
 using namespace quirk;

@@ -2,7 +2,7 @@
 // Expected: the same time, since the GPU has room for both. CUDA documents that processes take
 // turns on the GPU unless they use MPS.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal
 // Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

@@ -1,7 +1,7 @@
 // Two small models in two processes each take twice as long, though the GPU has room for both.
 //
-//   nvcc -std=c++17 time-slicing.cu && ./a.out
-//   Windows: nvcc -std=c++17 time-slicing.cu && a.exe
+//   nvcc -std=c++17 time-slicing.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 time-slicing.cu -arch=native && a.exe
 #include "../../harness/case/case.h"
 #include "../../harness/case/neighbour.h"
 using namespace quirk;

@@ -3,7 +3,7 @@
 // Expected: some cost in cudaEventQuery, as cudaEventCreateWithFlags documents. It does not say
 // that the stream's next kernel is delayed.
 //
-//   nvcc -std=c++17 minimal.cu -o minimal && ./minimal between-kernels
+//   nvcc -std=c++17 minimal.cu -arch=native -o minimal && ./minimal between-kernels
 // Argument: between-kernels or record-and-poll. Exit code: 1 reproduced, 0 not, 125 could not run.
 #include <cuda_runtime.h>
 

@@ -1,7 +1,7 @@
 // An event costs more when it keeps a timestamp, which is what cudaEventCreate gives by default.
 //
-//   nvcc -std=c++17 timing-events.cu && ./a.out
-//   Windows: nvcc -std=c++17 timing-events.cu && a.exe
+//   nvcc -std=c++17 timing-events.cu -arch=native && ./a.out
+//   Windows: nvcc -std=c++17 timing-events.cu -arch=native && a.exe
 #include "../../harness/case/case.h"
 #include "../../harness/case/kernel_count.h"
 using namespace quirk;
