@@ -3,22 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <span>
+#include <set>
 
 #include "bundle/repro.h"
 #include "common/format.h"
+#include "common/text_file.h"
 
 namespace cuquirks::bundle {
 namespace {
 
 constexpr const char* kCostProgram = R"({title}//   {build} && ./minimal [LIMIT_US]
 #include <cuda_runtime.h>
-{headers}#include <algorithm>
-#include <chrono>
-#include <cstdio>
-#include <cstdlib>
-#include <vector>
-
+{headers}
 #define CHECK(call) do {{ \
     if (int e = (int)(call)) fprintf(stderr, "%s: error %d\n", #call, e), exit(125); \
   }} while (false)
@@ -70,28 +66,43 @@ Statistic statistic_for(compare::Figure figure) {
   return {"median", "  const double us = times_us[times_us.size() / 2];\n", 1500};
 }
 
-// What a program needs if the cost's text holds the word.
-struct OptionalPart {
-  const char *word, *text;
+// A header that a case may include, and what a program of its costs needs in turn.
+struct CudaLibrary {
+  const char *included, *header, *flag;
 };
-constexpr OptionalPart kLibraries[] = {
-    {"DRIVER(", "cuda"}, {"cublas", "cublas"}, {"cufft", "cufft"}};
-constexpr OptionalPart kHeaders[] = {
-    {"DRIVER(", "cuda.h"},    {"CU", "cuda.h"},        {"cublas", "cublas_v2.h"},
-    {"cufft", "cufft.h"},     {"std::array", "array"}, {"std::atomic", "atomic"},
-    {"int64_t", "cstdint"},   {"memset(", "cstring"},  {"memcpy(", "cstring"},
-    {"std::async", "future"}, {"std::map", "map"},     {"_ptr<", "memory"},
-    {"std::make_", "memory"}, {"std::mutex", "mutex"}, {"std::string", "string"},
-    {"thread", "thread"}};
+constexpr CudaLibrary kCudaLibraries[] = {{"driver_api.h", "cuda.h", "-lcuda"},
+                                          {"cuda.h", "cuda.h", "-lcuda"},
+                                          {"cublas_v2.h", "cublas_v2.h", "-lcublas"},
+                                          {"cufft.h", "cufft.h", "-lcufft"}};
 
-std::string parts_used(std::span<const OptionalPart> parts, const std::string& code,
-                       const std::string& before, const std::string& after = "") {
-  std::string text;
-  for (const OptionalPart& part : parts) {
-    const std::string added = fmt::format("{}{}{}", before, part.text, after);
-    if (code.find(part.word) != std::string::npos && !text.ends_with(added)) text += added;
+using Names = std::set<std::string>;
+
+// Adds what the file includes, and what the headers beside it do.
+void add_included_names(const std::filesystem::path& file, Names& names) {
+  for (const std::string& line : split(read_source(file), '\n')) {
+    const std::filesystem::path name = included_name(line);
+    if (name.empty() || (name.has_parent_path() && !name.has_extension())) continue;
+    const bool is_new = names.insert(to_utf8(name.filename())).second;
+    const std::filesystem::path beside = file.parent_path() / name;
+    if (is_new && !name.has_parent_path() && std::filesystem::is_regular_file(beside))
+      add_included_names(beside, names);
   }
-  return text;
+}
+
+// Without the case's source, this is all that case/cost.h lets a cost use.
+Names names_included_by(const InstalledCase& installed) {
+  Names names{"algorithm", "chrono", "cstdio", "cstdlib", "vector"};
+  const bool has_source = std::filesystem::is_regular_file(installed.source);
+  // A user's cost may rely on case.h for these. The tests compile the program of every built-in
+  // one.
+  if (!has_source || !installed.is_built_in) names.insert({"array", "map", "memory", "string"});
+  if (has_source) {
+    add_included_names(installed.source, names);
+  } else {
+    names.insert({"atomic", "cstring", "future", "mutex", "thread"});
+    for (const CudaLibrary& library : kCudaLibraries) names.insert(library.included);
+  }
+  return names;
 }
 
 }  // namespace
@@ -100,19 +111,25 @@ MinimalProgram make_cost_program(const Cost& cost, const Result& result, const s
                                  double limit_us, compare::Figure figure) {
   const Statistic statistic = statistic_for(figure);
   const std::string loop = fmt::format(kKeepTiming, statistic.loop_us / 1e3, statistic.loop_us);
-  const std::string text = cost.declarations + cost.code;
   const std::string limit = fmt::format("{}", std::stod(fmt::format("{:.3g}", limit_us)));
-  const std::string build =
-      nvcc_line("minimal", options_as_measured(result), "") + parts_used(kLibraries, text, " -l");
-  const auto if_used = [&](const char* word, const char* part) {
-    return text.find(word) != std::string::npos ? part : "";
-  };
+  const Names included = names_included_by(find_installed_case(cost.case_name));
+  std::string build = nvcc_line("minimal", options_as_measured(result), ""), headers;
+  for (const CudaLibrary& library : kCudaLibraries) {
+    if (!included.contains(library.included) || build.ends_with(library.flag)) continue;
+    headers += fmt::format("#include <{}>\n", library.header);
+    build += fmt::format(" {}", library.flag);
+  }
+  for (const std::string& name : included) {
+    // The headers of the C++ library are those without an extension.
+    if (name.find('.') == std::string::npos) headers += fmt::format("#include <{}>\n", name);
+  }
   using fmt::arg;
   const std::string program = fmt::format(
       kCostProgram, arg("title", as_comment(title + '.')), arg("build", build), arg("limit", limit),
-      arg("headers", parts_used(kHeaders, text, "#include <", ">\n")),
-      arg("driver", if_used("DRIVER(", "#define DRIVER(function) (&function)\n")),
-      arg("keep_timing", if_used("keep_timing", loop.c_str())), arg("statistic", statistic.code),
+      arg("headers", headers),
+      arg("driver",
+          included.contains("driver_api.h") ? "#define DRIVER(function) (&function)\n" : ""),
+      arg("keep_timing", cost.at_start ? "" : loop), arg("statistic", statistic.code),
       arg("figure", statistic.name),
       arg("declarations",
           cost.declarations.empty() ? "" : break_into_lines(cost.declarations) + '\n'),

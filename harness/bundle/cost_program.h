@@ -6,7 +6,8 @@
 
 namespace cuquirks::bundle {
 
-// It exits with 1 if the cost takes longer than its argument, which is `limit_us` by default.
+// It exits with 1 if the cost takes longer than its argument, which is `limit_us` by default. Its
+// headers and libraries follow from the #include lines of the installed case.
 MinimalProgram make_cost_program(const Cost& cost, const Result& result, const std::string& title,
                                  double limit_us, compare::Figure figure = compare::Figure::time);
 

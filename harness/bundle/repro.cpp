@@ -21,14 +21,12 @@ namespace fs = std::filesystem;
 struct IncludeJoiner {
   // Empty for any other line, and for a header of the toolkit or the system.
   [[nodiscard]] fs::path included_by(const std::string& line, const fs::path& folder) const {
-    std::string packed = line;
-    std::erase_if(packed, [](char c) { return c == ' ' || c == '\t'; });
-    if (!packed.starts_with("#include\"") && !packed.starts_with("#include<")) return {};
-    const std::size_t open = line.find_first_of("<\"") + 1;
-    const fs::path name = path_from_utf8(line.substr(open, line.find_first_of(">\"", open) - open));
+    const fs::path name = included_name(line);
+    if (name.empty()) return {};
     std::vector<fs::path> places;
     if (name.parent_path().filename() == "case") places.push_back(headers / name.filename());
-    if (line[open - 1] == '"') places.insert(places.end(), {folder / name, headers / name});
+    if (line[line.find_first_of("<\"")] == '"')
+      places.insert(places.end(), {folder / name, headers / name});
     const auto found =
         std::ranges::find_if(places, [](auto& at) { return fs::is_regular_file(at); });
     return found != places.end() ? fs::canonical(*found) : fs::path();
@@ -137,6 +135,14 @@ std::string read_source(const fs::path& file) {
   return text;
 }
 
+fs::path included_name(const std::string& line) {
+  std::string packed = line;
+  std::erase_if(packed, [](char c) { return c == ' ' || c == '\t'; });
+  if (!packed.starts_with("#include\"") && !packed.starts_with("#include<")) return {};
+  const std::size_t open = line.find_first_of("<\"") + 1;
+  return path_from_utf8(line.substr(open, line.find_first_of(">\"", open) - open));
+}
+
 std::string nvcc_line(const std::string& name, const std::string& options,
                       const std::string& source) {
   std::string command = fmt::format("nvcc -std=c++17 {0} {1}.cu -o {1}", options, name);
@@ -146,7 +152,8 @@ std::string nvcc_line(const std::string& name, const std::string& options,
     if (words.size() < 2 || words[1] != "nvcc") continue;
     for (const std::string& word : words) {
       const bool is_kept =
-          word.starts_with("-l") || word.starts_with("-D") || word.starts_with("--");
+          word.starts_with("-l") || word.starts_with("-D") || word.starts_with("--") ||
+          (word.starts_with("-arch=") && options.find("-arch=") == std::string::npos);
       // A path belongs to one machine, and the rest would mean something to the reader's shell.
       if (is_kept && word.find_first_of("/\\$`;&|") == std::string::npos) command += ' ' + word;
     }

@@ -24,7 +24,10 @@ Repro make_repro(const SelectedExperiment& selected, const InstalledCase& instal
 std::string as_comment(const std::string& text);
 // A source file, with LF line ends. Throws InputError if it is unreadable or too large.
 std::string read_source(const std::filesystem::path& file);
-// "nvcc ... NAME.cu -o NAME", with the flags of the nvcc line in the source's first comment.
+// The file that an #include line names; empty for any other line.
+std::filesystem::path included_name(const std::string& line);
+// "nvcc ... NAME.cu -o NAME", with the flags of the nvcc line in the source's first comment. An
+// architecture among the options replaces that line's.
 std::string nvcc_line(const std::string& name, const std::string& options,
                       const std::string& source);
 // "-O2 -arch=sm_90". Unlike PTX, that machine code also runs on drivers older than the toolkit.

@@ -87,6 +87,46 @@ TEST_F(RegressionTest, ACostAtStartRunsOnceAndWithoutAContext) {
   EXPECT_THAT(run_built({}, {{"FAKE_NO_DEVICE", "1"}}), ExitsSaying(1, "above the limit"));
 }
 
+TEST_F(RegressionTest, TakesHeadersAndLibrariesFromTheIncludeLinesOfTheCase) {
+  result_.costs[0].code = "{ TIMED(puts(\"cufft, std::mutex\")); }";
+  save("cases/own.h", "#include \"own.h\"\n#include \"cublas_v2.h\"\n");
+  source_ += R"(#include <cuda.h>
+#include <case/driver_api.h>
+#include <cupti.h>
+#include <private/library>
+# include <random>
+#include "own.h"
+)";
+  bundle_cost();
+  EXPECT_THAT(bundled("minimal.cu", "widget-poke"), HasSubstr(R"(
+//   nvcc -std=c++17 -O2 -arch=sm_90 minimal.cu -o minimal -lcuda -lcublas && ./minimal [LIMIT_US]
+#include <cuda_runtime.h>
+#include <cuda.h>
+#include <cublas_v2.h>
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <memory>
+#include <random>
+#include <string>
+#include <vector>
+
+)"));
+  EXPECT_THAT(bundled("minimal.cu", "widget-poke"), HasSubstr("#define DRIVER("));
+}
+
+TEST_F(RegressionTest, WithoutTheCaseItsProgramHasAllThatACostMayUse) {
+  result_.costs[0].case_name = baseline_.costs[0].case_name = "gone";
+  result_.cases[0].name = baseline_.cases[0].name = "gone";
+  ASSERT_THAT(bundle_cost("gone/poke"), ExitsSaying(0, "gone-poke.tar.gz"));
+  EXPECT_THAT(bundled("minimal.cu", "gone-poke"),
+              AllOf(HasSubstr(" -lcuda -lcublas -lcufft && "), HasSubstr("#include <cufft.h>\n"),
+                    HasSubstr("#include <thread>\n"), HasSubstr("#define DRIVER(")));
+}
+
 TEST_F(RegressionTest, NeverRunsCodeThatOnlyTheResultHas) {
   EXPECT_THAT(bundle_cost(), ExitsSaying(0, "installed case does not match the result"));
   if (!can_build()) return;

@@ -1,4 +1,5 @@
 // What repro.cu holds, and what it does when built against fake_cuda/.
+#include "bundle/repro.h"
 #include "tests/bundle/widget.h"
 
 namespace cuquirks::test {
@@ -9,6 +10,14 @@ TEST_F(BundleTest, ReproHoldsTheCaseVerbatimAndIncludesNoFileOfOurs) {
   const std::string source = kWidgetSource;
   EXPECT_THAT(bundled("repro.cu"), AllOf(HasSubstr(source.substr(source.find("using namespace"))),
                                          Not(HasSubstr("#include \"")), Not(HasSubstr("#pragma"))));
+}
+
+TEST(NvccLine, NamesTheMeasuredArchitectureOrElseThatOfTheSource) {
+  const std::string source = "//   nvcc -std=c++17 widget.cu -arch=native -lm && ./a.out\n";
+  EXPECT_EQ(bundle::nvcc_line("repro", "-O2 -arch=sm_90", source),
+            "nvcc -std=c++17 -O2 -arch=sm_90 repro.cu -o repro -lm");
+  EXPECT_EQ(bundle::nvcc_line("minimal", "", source),
+            "nvcc -std=c++17 minimal.cu -o minimal -arch=native -lm");
 }
 
 TEST_F(BundleTest, ASourceSavedOnWindowsGivesTheSameRepro) {
