@@ -6,6 +6,7 @@ include(MinimalTests)
 file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/cases/*/*.cu")
 list(FILTER sources EXCLUDE REGEX "/minimal(-[^/]*)?[.]cu$")
 add_custom_target(cases)
+set(case_names "")
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   cuquirks_add_case("${source}" FOLDER "${PROJECT_BINARY_DIR}/libexec/cuquirks/cases")
@@ -13,17 +14,20 @@ foreach(source IN LISTS sources)
     add_dependencies(cases ${name})
   endif()
 
-  file(STRINGS "${source}" tags REGEX "\\.tags = " LIMIT_COUNT 1)
-  string(REGEX MATCHALL "\"[a-z-]+\"" tags "${tags}")
-  string(REPLACE "\"" "" tags "${tags}")
-  add_test(NAME ${name} COMMAND cuquirks run ${name} --ctest)
-  # Serial, since a busy CPU distorts a measurement as a busy GPU does.
-  set_tests_properties(${name} PROPERTIES
-    LABELS "gpu;${tags}" FIXTURES_SETUP ${name} RUN_SERIAL ON SKIP_RETURN_CODE 77 TIMEOUT 900)
+  list(APPEND case_names ${name})
 
   cmake_path(GET source PARENT_PATH folder)
   cuquirks_add_minimal_programs("${folder}" "${name}-gpu0.json")
 endforeach()
+
+# The tests of the cases are added as ctest starts, since only a built case can tell its tags.
+file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/case-tests.cmake" CONTENT "
+set(cases [[${case_names}]])
+set(case_folder [[${CUQUIRKS_LIBEXEC_DIR}/cases]])
+set(cuquirks [[${CUQUIRKS_BIN_DIR}/cuquirks${CMAKE_EXECUTABLE_SUFFIX}]])
+include([[${CMAKE_CURRENT_LIST_DIR}/AddCaseTests.cmake]])
+")
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${PROJECT_BINARY_DIR}/case-tests.cmake")
 
 # ctest runs this file as it starts, and its tests inherit the variable.
 file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/CTestCustom.cmake" CONTENT "

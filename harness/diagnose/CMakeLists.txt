@@ -1,6 +1,6 @@
 cuquirks_add_module(FOLDERS rules LINK cuquirks_trace)
 
-# The list of rules and the cases' cures are generated, so that neither is kept by hand.
+# The list of rules is generated, so that it is not kept by hand.
 file(GLOB rules CONFIGURE_DEPENDS rules/*.cpp)
 list(TRANSFORM rules REPLACE "^.*/([^/]+)\\.cpp$" "\\1")
 list(JOIN rules ", " rule_names)
@@ -13,13 +13,6 @@ std::vector<const Rule*> all_rules() { return {&@rule_addresses@}; }
 }
 ]] @ONLY)
 
-file(GLOB case_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/cases/*/*.cu")
-add_custom_command(OUTPUT declared_cases.cpp
-  COMMAND "${CMAKE_COMMAND}" "-DCASES=${PROJECT_SOURCE_DIR}/cases" -DOUT=declared_cases.cpp
-    -P "${CMAKE_CURRENT_SOURCE_DIR}/ListCures.cmake"
-  DEPENDS ListCures.cmake ${case_sources} VERBATIM)
-
-set(generated "${CMAKE_CURRENT_BINARY_DIR}/all_rules.cpp"
-  "${CMAKE_CURRENT_BINARY_DIR}/declared_cases.cpp")
+set(generated "${CMAKE_CURRENT_BINARY_DIR}/all_rules.cpp")
 target_sources(cuquirks_diagnose PRIVATE ${generated})
 set_source_files_properties(${generated} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

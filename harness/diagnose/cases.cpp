@@ -20,6 +20,13 @@ std::string_view description_of(const Remedy& remedy, std::string_view name) {
 
 }  // namespace
 
+const DeclaredCases& declared_cases() {
+  static const DeclaredCases cases{
+#include "diagnose/declared_cures.inc"
+  };
+  return cases;
+}
+
 std::vector<std::string> Remedy::texts(Framework framework) const {
   std::vector<std::string> all;
   for (const char* name : cures) {

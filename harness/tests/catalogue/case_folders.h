@@ -1,10 +1,11 @@
-// The folders of cases/, as the tests of the catalogue read them.
+// The folders of cases/ and what their programs declare, as the tests of the catalogue read them.
 #pragma once
 
 #include <regex>
 #include <set>
 
 #include "common/text_file.h"
+#include "results/result_file.h"
 #include "tests/support/support.h"
 
 namespace cuquirks::test {
@@ -36,5 +37,36 @@ inline std::vector<std::filesystem::path> case_paths() {
   EXPECT_FALSE(paths.empty());
   return paths;
 }
+
+// These ask the built cases what they declare, which needs the CUDA toolkit but no GPU.
+class DeclaredCases : public testing::Test {
+ protected:
+  struct Declared {
+    std::filesystem::path folder;
+    Case anomaly;
+    Names parameters;
+  };
+
+  void SetUp() override {
+    const auto built = cuquirks_program().parent_path().parent_path() / "libexec/cuquirks/cases";
+    for (const std::filesystem::path& folder : case_paths()) {
+      std::filesystem::path program = built / folder.filename();
+      program += cuquirks_program().extension();
+      if (!std::filesystem::exists(program)) continue;
+      const Json description =
+          Json::parse(os::run({program, {"--describe"}}, std::chrono::seconds(60)).output);
+      Declared& declared =
+          cases.emplace_back(Declared{folder, declared_case_from_json(description)});
+      EXPECT_FALSE(declared.anomaly.experiments.empty() && description.at("costs").empty())
+          << program;
+      for (const Json& parameter : description.at("parameters")) {
+        declared.parameters.insert(parameter.at("name").get<std::string>());
+      }
+    }
+    if (cases.empty()) GTEST_SKIP() << "no case was built";
+  }
+
+  std::vector<Declared> cases;
+};
 
 }  // namespace cuquirks::test

@@ -1,4 +1,4 @@
-// Keeps the pages about the cases from going stale. It reads the sources, so it needs no CUDA. A
+// Keeps the pages about the cases from going stale. A
 // new case need not appear in symptoms.md, so that adding one takes a single folder.
 #include "tests/catalogue/case_folders.h"
 
@@ -6,7 +6,6 @@ namespace cuquirks::test {
 namespace {
 
 namespace fs = std::filesystem;
-using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
@@ -26,8 +25,6 @@ Names table_names(const std::string& page, const std::string& heading) {
 struct CaseFolder {
   fs::path path;
   std::string name, source, readme;
-  Names experiments = captures(source, R"re(\.experiment\(\s*"([^"]+)")re");
-  Names cures = captures(source, R"re(\.cure\(\s*"([^"]+)")re");
 };
 
 std::vector<CaseFolder> read_case_folders() {
@@ -43,6 +40,22 @@ std::vector<CaseFolder> read_case_folders() {
 const std::vector<CaseFolder>& case_folders() {
   static const std::vector<CaseFolder> folders = read_case_folders();
   return folders;
+}
+
+Names experiments_of(const Case& anomaly) {
+  Names names;
+  for (const Experiment& experiment : anomaly.experiments) names.insert(experiment.name);
+  return names;
+}
+
+Names cures_of(const Case& anomaly) {
+  Names names;
+  for (const Experiment& experiment : anomaly.experiments) {
+    for (const Arm& arm : experiment.arms) {
+      if (arm.role == Role::cure) names.insert(arm.name);
+    }
+  }
+  return names;
 }
 
 TEST(TableNames, ReadsTheFirstColumnOfMatchingTablesOnly) {
@@ -64,24 +77,22 @@ TEST(Symptoms, EveryRowLeadsToTheCaseThatItNames) {
   }
 }
 
-TEST(CaseReadme, NamesEveryExperimentAndCure) {
-  for (const CaseFolder& folder : case_folders()) {
-    const bool has_costs = folder.source.find("COST(") != std::string::npos;
-    EXPECT_TRUE(has_costs || !folder.experiments.empty()) << folder.name;
-    Names names = folder.experiments;
-    names.insert(folder.cures.begin(), folder.cures.end());
-    for (const std::string& name : names) {
-      EXPECT_NE(folder.readme.find('`' + name + '`'), std::string::npos)
-          << "the README of " << folder.name << " should name `" << name << '`';
+TEST_F(DeclaredCases, AgreeWithTheirReadmesOnExperimentsCuresAndParameters) {
+  for (const auto& [folder, anomaly, parameters] : cases) {
+    SCOPED_TRACE(to_utf8(folder.filename()));
+    const std::string readme = text_of(folder / "README.md");
+    const Names experiments = experiments_of(anomaly), cures = cures_of(anomaly);
+    for (const Names& names : {experiments, cures}) {
+      for (const std::string& name : names) {
+        EXPECT_NE(readme.find('`' + name + '`'), std::string::npos) << "name `" << name << '`';
+      }
     }
-  }
-}
-
-TEST(CaseReadme, TabulatesOnlyExperimentsAndCuresThatTheCaseHas) {
-  for (const CaseFolder& folder : case_folders()) {
-    EXPECT_THAT(table_names(folder.readme, "experiment"), IsSubsetOf(folder.experiments))
-        << folder.name;
-    EXPECT_THAT(table_names(folder.readme, "cure"), IsSubsetOf(folder.cures)) << folder.name;
+    EXPECT_THAT(table_names(readme, "experiment"), IsSubsetOf(experiments));
+    EXPECT_THAT(table_names(readme, "cure"), IsSubsetOf(cures));
+    EXPECT_THAT(captures(readme, R"(\./a\.out ([a-z0-9-]+)[ /\n])"), IsSubsetOf(experiments));
+    for (const std::string& command : captures(readme, R"((?:\./a\.out|--set)( [^\n`]*))")) {
+      EXPECT_THAT(captures(command, R"( (\w+)=)"), IsSubsetOf(parameters));
+    }
   }
 }
 
@@ -94,33 +105,24 @@ TEST(CaseReadme, NamesOnlyParametersAndReadingsThatTheCaseHas) {
   }
 }
 
-// Without -std, nvcc takes the host compiler's dialect, which is C++14 for MSVC and GCC 10.
+// Without -std, nvcc takes the host compiler's dialect, which is C++14 for MSVC and GCC 10. Without
+// -arch, the program runs from PTX, which a driver that is older than the toolkit cannot compile.
 TEST(CaseSource, StartsWithAnNvccLineForLinuxAndOneForWindows) {
   for (const CaseFolder& folder : case_folders()) {
     const Names builds = captures(folder.source, R"(\n//   (nvcc [^\n]*) && \./a\.out\n)");
     ASSERT_THAT(builds, SizeIs(1)) << folder.name;
     const std::string& build = *builds.begin();
-    EXPECT_THAT(build, testing::StartsWith("nvcc -std=c++17 " + folder.name + ".cu"));
+    EXPECT_THAT(build, testing::StartsWith("nvcc -std=c++17 " + folder.name + ".cu -arch=native"));
     const char* cupti = build.find(" -lcupti") == std::string::npos ? "" : " %CUPTI_FLAGS%";
     EXPECT_THAT(folder.source, HasSubstr("\n//   Windows: " + build + cupti + " && a.exe\n"));
   }
 }
 
-TEST(CaseReadme, GivesCommandsThatTheCaseAccepts) {
+TEST(CaseReadme, GivesTheNvccLineOfItsCase) {
   for (const CaseFolder& folder : case_folders()) {
     const Names build_lines = captures(folder.source, R"(// +(nvcc [^\n]*\.cu[^\n]*))");
     ASSERT_THAT(build_lines, SizeIs(1)) << folder.name;
     EXPECT_THAT(folder.readme, HasSubstr(*build_lines.begin()));
-
-    for (const std::string& name : captures(folder.readme, R"(\./a\.out ([a-z0-9-]+)[ /\n])")) {
-      EXPECT_THAT(folder.experiments, Contains(name)) << folder.name;
-    }
-    const Names parameters = captures(folder.source, R"re(Param \w+\{"(\w+)")re");
-    for (const std::string& command : captures(folder.readme, R"((?:\./a\.out|--set)( [^\n`]*))")) {
-      for (const std::string& name : captures(command, R"( (\w+)=)")) {
-        EXPECT_THAT(parameters, Contains(name)) << folder.name;
-      }
-    }
   }
 }
 

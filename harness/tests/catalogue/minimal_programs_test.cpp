@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <map>
 
-#include "results/result_file.h"
 #include "tests/catalogue/case_folders.h"
 
 namespace cuquirks::test {
@@ -84,39 +83,17 @@ TEST(MinimalProgram, SaysWhatIsExpectedHowToBuildItAndWhereTheTriggerIs) {
     const Names build_lines =
         captures(first_comment, R"(\n//   (nvcc .*) -o minimal && \./minimal)");
     EXPECT_THAT(build_lines, SizeIs(1));
-    EXPECT_THAT(build_lines, Each(StartsWith("nvcc -std=c++17 " + name)));
+    EXPECT_THAT(build_lines, Each(StartsWith("nvcc -std=c++17 " + name + " -arch=native")));
     EXPECT_THAT(text, HasSubstr("// <-- the trigger"));
   });
 }
 
-// These ask the built cases what they declare, which needs the CUDA toolkit but no GPU.
-class DeclaredCases : public testing::Test {
- protected:
-  struct Declared {
-    std::filesystem::path folder;
-    Case anomaly;
-    Names parameters;
-  };
-
-  void SetUp() override {
-    const auto built = cuquirks_program().parent_path().parent_path() / "libexec/cuquirks/cases";
-    for (const std::filesystem::path& folder : case_paths()) {
-      std::filesystem::path program = built / folder.filename();
-      program += cuquirks_program().extension();
-      if (!std::filesystem::exists(program)) continue;
-      const Json description =
-          Json::parse(os::run({program, {"--describe"}}, std::chrono::seconds(60)).output);
-      Declared& declared =
-          cases.emplace_back(Declared{folder, declared_case_from_json(description)});
-      for (const Json& parameter : description.at("parameters")) {
-        declared.parameters.insert(parameter.at("name").get<std::string>());
-      }
-    }
-    if (cases.empty()) GTEST_SKIP() << "no case was built";
-  }
-
-  std::vector<Declared> cases;
-};
+// A driver refuses to be asked for a version above its own, and the toolkit's may be.
+TEST(MinimalProgram, AsksTheDriverForNoEntryPointOfTheToolkitsVersion) {
+  for_each_minimal_program([](const std::string&, const std::string& text) {
+    EXPECT_THAT(text, Not(HasSubstr(", CUDART_VERSION,")));
+  });
+}
 
 TEST_F(DeclaredCases, ShowAllThatCudaDoesNotFullyDocumentByAMinimalProgram) {
   for (const auto& [folder, anomaly, parameters] : cases) {
