@@ -55,16 +55,25 @@ conda_create() {
   use_conda_environments
 }
 
-# 12.4 runs on the most drivers and on GPUs from Maxwell on; Blackwell needs 12.8.
+# The oldest toolkit that knows every GPU here, since the driver may be as old as its newest GPU and
+# cannot compile the PTX of a later toolkit. 12.4 runs on GPUs from Maxwell on.
 cuda_version_for_this_gpu() {
-  if at_least 10.0 "$(compute_capabilities | tail -n 1)"; then echo '>=12.8,<13'; else echo '=12.4'; fi
+  local capability version=12.4
+  for capability in $(compute_capabilities); do
+    case $capability in
+      [0-9].*) ;;
+      10.[01] | 12.0) if [[ $version == 12.4 ]]; then version=12.8; fi ;;
+      *) version=12.9 ;;
+    esac
+  done
+  echo "$version"
 }
 
 # conda-forge's libraries need its C++ runtime, so they come as a set, with its compiler.
 conda_install_toolchain() {
   local packages=(gxx=12 'cmake>=3.30' ninja benchmark fmt nlohmann_json cli11 zlib libsqlite gmock)
   if [[ ${1-} == with-cuda ]]; then
-    packages+=("cuda-version$(cuda_version_for_this_gpu)" cuda-nvcc cuda-cudart-dev cuda-cupti-dev
+    packages+=("cuda-version=$(cuda_version_for_this_gpu)" cuda-nvcc cuda-cudart-dev cuda-cupti-dev
       cuda-nvtx-dev cuda-profiler-api libcublas-dev libcufft-dev)
   elif [[ -e $deps/toolchain/complete ]] || ! find_nvcc >/dev/null; then
     return 1  # it is here already, or has just failed with CUDA

@@ -15,11 +15,15 @@ function(add_bundle_script name label script)
 endfunction()
 
 if(CUQUIRKS_CUDA)
-  add_bundle_script(bundles_sample unit CompileBundles "-DONLY=d2h-fifo-stall|pointer")
-  set(parts 8)
-  foreach(part RANGE 1 ${parts})
-    add_bundle_script(bundles_compile_${part} slow CompileBundles -DCOST_STEP=1
-      -DPART=${part} -DPARTS=${parts})
+  # .ci/windows-cases compiles what this test writes.
+  add_bundle_script(bundles_sample unit CompileBundles
+    "-DCASES=^(api-costs|d2h-fifo-stall|small-kernel-instrumentation)$" "-DONLY=d2h-fifo-stall|pointer")
+  file(GLOB readmes CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/cases"
+    "${PROJECT_SOURCE_DIR}/cases/*/README.md")
+  foreach(readme IN LISTS readmes)
+    cmake_path(GET readme PARENT_PATH case)
+    add_bundle_script(bundles_of_${case} slow CompileBundles "-DCASES=^${case}$" -DCOST_STEP=1)
+    set_tests_properties(bundles_of_${case} PROPERTIES SKIP_REGULAR_EXPRESSION "No case was built")
   endforeach()
 
   include(Cases)

@@ -21,7 +21,8 @@ endfunction()
 # The made-up GPU matches no real one, so nothing is run.
 function(write_synthetic_result file key value)
   file(WRITE "${file}" "{\"format_version\": 1, \"cases\": [], \"context\": {
-    \"gpu_name\": \"A synthetic GPU\", \"driver_version\": \"000.000.00\"}}")
+    \"gpu_name\": \"A synthetic GPU\", \"driver_version\": \"000.000.00\",
+    \"compute_capability\": \"8.0\"}}")
   file(READ "${file}" result)
   string(JSON result SET "${result}" ${key} "[${value}]")
   file(WRITE "${file}" "${result}")
@@ -95,8 +96,12 @@ function(build_or_fail folder line)
     cmake_path(GET CUPTI PARENT_PATH libraries)
     list(APPEND arguments "-L${libraries}" "-I${libraries}/../include")
   endif()
-  execute_process(COMMAND "${NVCC}" ${arguments} ${ARGN} -Werror=all-warnings
-    -Wno-deprecated-gpu-targets WORKING_DIRECTORY "${folder}" RESULT_VARIABLE failed)
+  # Without a GPU, nvcc warns that it takes its default architecture instead.
+  if(NOT line MATCHES "-arch=native")
+    list(APPEND arguments -Werror=all-warnings)
+  endif()
+  execute_process(COMMAND "${NVCC}" ${arguments} -Wno-deprecated-gpu-targets
+    WORKING_DIRECTORY "${folder}" RESULT_VARIABLE failed)
   if(failed)
     message(SEND_ERROR "In ${folder}, this fails: ${line}")
   else()
@@ -104,12 +109,14 @@ function(build_or_fail folder line)
   endif()
 endfunction()
 
-# Builds a bundle's repro.cu, or a regression's minimal.cu, with the line in its report.
+# Builds each program of a bundle with the line in its report.
 function(build_bundle folder)
-  set(program minimal)
-  if(EXISTS "${folder}/repro.cu")
-    set(program repro)
+  file(GLOB programs RELATIVE "${folder}" "${folder}/*.cu")
+  if(NOT programs)
+    message(SEND_ERROR "${folder} has no program")
   endif()
-  file(STRINGS "${folder}/REPORT.md" line REGEX "^nvcc .* ${program}[.]cu" LIMIT_COUNT 1)
-  build_or_fail("${folder}" "${line}")
+  foreach(program IN LISTS programs)
+    file(STRINGS "${folder}/REPORT.md" line REGEX "^nvcc .* ${program}" LIMIT_COUNT 1)
+    build_or_fail("${folder}" "${line}")
+  endforeach()
 endfunction()

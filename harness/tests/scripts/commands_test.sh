@@ -87,6 +87,16 @@ both_test_passes_arguments_and_status_and_does_without_an_old_toolkit() {
   called '^ctest\|.*\|-L\|unit$'
 }
 
+both_test_leaves_out_the_slow_tests_unless_it_is_told_which_to_run() {
+  call 0 -- test --verbose
+  called '^ctest\|.*\|--label-exclude\|slow\|--verbose$'
+  : >"$MACHINE/calls"
+  call 0 -- test -R .
+  call 0 -- test -L slow
+  called '^ctest\|.*\|-R\|\.$'
+  never_called '--label-exclude'
+}
+
 bash_root_gets_only_what_is_missing_from_apt() {
   echo fmt GTest >"$MACHINE/missing"
   call 0 -- run
@@ -130,11 +140,21 @@ bash_without_root_takes_libraries_but_no_toolkit_from_conda_forge() {
 bash_without_a_toolkit_takes_one_that_suits_the_gpu_once() {
   add_tools micromamba
   call 0 CUDACXX=none CAPABILITY=12.0 -- run
-  called '^micromamba\|create.*\|cuda-version>=12.8'
+  called '^micromamba\|create.*\|cuda-version=12.8\|'
   : >"$MACHINE/calls"
   call 0 CUDACXX=none -- run
   called '-DCUQUIRKS_CUDA=ON'
   never_called '^micromamba'
+}
+
+bash_takes_a_toolkit_no_newer_than_the_newest_gpu_needs() {
+  local gpus
+  add_tools micromamba
+  for gpus in '=12.4' '9.0=12.4' '10.0=12.8' $'8.6\n12.0=12.8' '12.1=12.9' $'10.3\n12.0=12.9'; do
+    rm -rf "$checkout/.deps" && : >"$MACHINE/calls"
+    call 0 CUDACXX=none "CAPABILITY=${gpus%=*}" -- run
+    called "^micromamba\|create.*\|cuda-version=${gpus#*=}\|"
+  done
 }
 
 bash_replaces_a_toolkit_that_has_dropped_one_of_the_gpus_once() {
