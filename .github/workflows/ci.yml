@@ -18,7 +18,7 @@ jobs:
     container: nvidia/cuda:13.0.1-devel-ubuntu24.04
     steps:
       - uses: actions/checkout@v4
-      - run: scripts/test
+      - run: scripts/test -R .
 
   cuda-12:
     name: Linux, CUDA 12.4 and libraries from conda-forge, no root
@@ -26,7 +26,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
-      - run: .ci/cuda-12
+      - run: .ci/cuda-12 -R .
 
   package:
     runs-on: ubuntu-24.04
@@ -67,7 +67,7 @@ jobs:
           sub-packages: >-
             ["nvcc", "cudart", "thrust", "cupti", "nvtx", "cuda_profiler_api",
              "cublas", "cublas_dev", "cufft", "cufft_dev"]
-      - run: scripts/test.ps1
+      - run: scripts/test.ps1 -R .
       - run: cpack --config build/CPackConfig.cmake
       - uses: actions/upload-artifact@v4
         with:
