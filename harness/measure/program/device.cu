@@ -3,8 +3,8 @@
 
 #include <cstdlib>
 
+#include "case/detail/probe.h"
 #include "case/gpu.h"
-#include "case/probe.h"
 #include "case/sample.h"
 #include "measure/program/device.h"
 
@@ -40,7 +40,7 @@ void open() {
                      "the GPU is in an exclusive compute mode, and another process holds it");
   quirk::require(status != cudaErrorInsufficientDriver,
                  "the driver is missing, or older than the CUDA toolkit that built this case");
-  quirk::check(status, "cudaSetDevice(0)", __LINE__);
+  quirk::check(status, "cudaSetDevice(0)", __LINE__, __FILE__);
 }
 
 void settle() { quirk::finish(); }
