@@ -1,1 +1,1 @@
-cuquirks_add_module(LINK cuquirks_report cuquirks_evidence cuquirks_measure)
+cuquirks_add_module(LINK cuquirks_run)

@@ -6,12 +6,12 @@
 
 #include "bundle/experiment_report.h"
 #include "bundle/regression_report.h"
+#include "bundle/timeline_png.h"
 #include "common/errors.h"
 #include "common/text_file.h"
-#include "evidence/explanation.h"
-#include "evidence/timeline_png.h"
 #include "os/layout.h"
-#include "results/display_text.h"
+#include "report/evidence/explanation.h"
+#include "report/result/display_text.h"
 #include "results/result_file.h"
 
 namespace cuquirks::bundle {

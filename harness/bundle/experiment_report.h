@@ -7,7 +7,7 @@
 #include "bundle/bundle.h"
 #include "bundle/minimal_program.h"
 #include "bundle/repro.h"
-#include "results/placeholders.h"
+#include "report/result/placeholders.h"
 
 namespace cuquirks::bundle {
 

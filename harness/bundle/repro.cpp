@@ -10,7 +10,7 @@
 #include "common/format.h"
 #include "common/text_file.h"
 #include "os/layout.h"
-#include "results/display_text.h"
+#include "report/result/display_text.h"
 
 namespace cuquirks::bundle {
 namespace {

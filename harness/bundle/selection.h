@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "results/ranking.h"
+#include "report/result/ranking.h"
 
 namespace cuquirks::bundle {
 

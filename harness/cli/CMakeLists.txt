@@ -1,10 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(cuquirks ${sources})
-target_link_libraries(cuquirks PRIVATE CLI11::CLI11 cuquirks_os)
+target_link_libraries(cuquirks PRIVATE CLI11::CLI11 cuquirks_bundle)
 add_dependencies(cuquirks cuquirks_share)
-foreach(module IN ITEMS results compare report run reference machine measure trace diagnose record evidence bundle)
-  target_link_libraries(cuquirks PRIVATE $<TARGET_NAME_IF_EXISTS:cuquirks_${module}>)
-endforeach()
 target_compile_definitions(cuquirks PRIVATE CUQUIRKS_VERSION="${PROJECT_VERSION}"
   CUQUIRKS_TOOLKIT_VERSION="${CUDAToolkit_VERSION}")
 # At -O3, CLI11 would be the longest step of the build. -O0 would slow every module, since the linker

@@ -2,10 +2,10 @@
 
 #include "cli/command.h"
 #include "common/text_file.h"
-#include "diagnose/report.h"
 #include "os/files.h"
 #include "os/process.h"
 #include "os/system.h"
+#include "report/diagnosis/report.h"
 #include "trace/read_trace.h"
 
 namespace cuquirks::cli {

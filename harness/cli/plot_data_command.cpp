@@ -6,9 +6,9 @@
 #include "cli/command.h"
 #include "common/text_file.h"
 #include "compare/comparison.h"
-#include "diagnose/plot_data.h"
 #include "report/comparison_plot_data.h"
-#include "report/plot_data.h"
+#include "report/plots/result_plot_data.h"
+#include "report/plots/timeline_plot_data.h"
 #include "results/result_file.h"
 #include "results/result_paths.h"
 

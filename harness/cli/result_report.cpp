@@ -7,7 +7,7 @@
 #include "cli/command.h"
 #include "common/format.h"
 #include "common/text_file.h"
-#include "results/summary.h"
+#include "report/result/summary.h"
 
 namespace cuquirks::cli {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "reference/answer.h"
+#include "report/result/answer.h"
 
 namespace cuquirks::cli {
 

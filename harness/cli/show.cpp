@@ -7,11 +7,11 @@
 #include "cli/result_report.h"
 #include "common/format.h"
 #include "common/text_file.h"
-#include "evidence/explanation.h"
 #include "os/output.h"
 #include "os/system.h"
-#include "results/cost_table.h"
-#include "results/display_text.h"
+#include "report/evidence/explanation.h"
+#include "report/result/cost_table.h"
+#include "report/result/display_text.h"
 #include "results/result_file.h"
 
 namespace cuquirks::cli {

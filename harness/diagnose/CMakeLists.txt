@@ -1,4 +1,4 @@
-cuquirks_add_module(FOLDERS rules LINK cuquirks_trace)
+cuquirks_add_module(FOLDERS evidence rules LINK cuquirks_results cuquirks_trace)
 
 # The list of rules and the cases' cures are generated, so that neither is kept by hand.
 file(GLOB rules CONFIGURE_DEPENDS rules/*.cpp)

@@ -1,1 +1,2 @@
-cuquirks_add_module(LINK cuquirks_compare)
+cuquirks_add_module(FOLDERS diagnosis evidence plots result
+  LINK cuquirks_compare cuquirks_diagnose)

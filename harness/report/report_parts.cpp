@@ -7,8 +7,8 @@
 
 #include "common/format.h"
 #include "compare/machine_facts.h"
+#include "report/result/display_text.h"
 #include "report/row_text.h"
-#include "results/display_text.h"
 
 namespace cuquirks::report {
 

@@ -12,7 +12,7 @@
 #include "compare/experiment_rows.h"
 #include "compare/machine_facts.h"
 #include "compare/sets.h"
-#include "results/display_text.h"
+#include "report/result/display_text.h"
 
 namespace cuquirks::report {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "common/format.h"
 #include "report/report_parts.h"
-#include "results/display_text.h"
+#include "report/result/display_text.h"
 
 namespace cuquirks::report {
 namespace {

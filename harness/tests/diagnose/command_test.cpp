@@ -1,9 +1,9 @@
 // `cuquirks diagnose` and its reports, on synthetic traces.
 #include "diagnose/event_text.h"
-#include "diagnose/kernel_text.h"
-#include "diagnose/report.h"
 #include "diagnose/rule.h"
 #include "os/system.h"
+#include "report/diagnosis/kernel_text.h"
+#include "report/diagnosis/report.h"
 #include "tests/diagnose/scene.h"
 #include "tests/trace/files.h"
 

@@ -1,5 +1,5 @@
 // The synthetic traces in ../shared/failing/traces. The values are those of its README.
-#include "diagnose/report.h"
+#include "report/diagnosis/report.h"
 #include "tests/diagnose/scene.h"
 #include "tests/trace/files.h"
 #include "trace/read_trace.h"

@@ -1,6 +1,6 @@
 // The division of idle time, start-up and --range, on synthetic timelines.
-#include "diagnose/idle_text.h"
 #include "diagnose/remedies.h"
+#include "report/diagnosis/idle_text.h"
 #include "tests/diagnose/scene.h"
 #include "tests/support/support.h"
 

@@ -1,6 +1,6 @@
 // Where the busy time went, the verdict, and steps, on synthetic timelines.
 #include "diagnose/lead.h"
-#include "diagnose/report.h"
+#include "report/diagnosis/report.h"
 #include "tests/diagnose/scene.h"
 #include "tests/support/support.h"
 

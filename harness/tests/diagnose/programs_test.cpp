@@ -2,8 +2,8 @@
 // difference of the two forms' own timings of their loops.
 #include "common/format.h"
 #include "diagnose/remedies.h"
-#include "diagnose/report.h"
-#include "diagnose/report_parts.h"
+#include "report/diagnosis/report.h"
+#include "report/diagnosis/report_parts.h"
 #include "tests/support/support.h"
 #include "trace/read_trace.h"
 

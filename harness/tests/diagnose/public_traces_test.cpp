@@ -1,5 +1,5 @@
 // Other people's traces, in ../shared/traces. The counts are those of its README.
-#include "diagnose/report.h"
+#include "report/diagnosis/report.h"
 #include "tests/diagnose/scene.h"
 #include "tests/trace/files.h"
 #include "trace/read_trace.h"

@@ -1,4 +1,4 @@
-cuquirks_add_unit_tests(cuquirks_evidence)
+cuquirks_add_unit_tests(cuquirks_run)
 
 add_executable(fake_traced_case programs/fake_traced_case.cpp)
 target_link_libraries(fake_traced_case PRIVATE cuquirks_os)

@@ -1,9 +1,9 @@
 // The case is fake_traced_case, so every timeline here is synthetic.
-#include "evidence/evidence.h"
+#include "run/evidence.h"
 
 #include "common/format.h"
 #include "common/text_file.h"
-#include "evidence/explanation.h"
+#include "report/evidence/explanation.h"
 #include "results/result_file.h"
 #include "tests/support/support.h"
 

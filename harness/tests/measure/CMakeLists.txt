@@ -1,4 +1,4 @@
-cuquirks_add_unit_tests(cuquirks_measure)
+cuquirks_add_unit_tests(cuquirks_run)
 if(NOT WIN32)
   target_sources(measure_tests PRIVATE
     posix/busy_cpu_test.cpp posix/faults_test.cpp posix/terminal_test.cpp

@@ -1,6 +1,6 @@
 // What `cuquirks run` finds in cases whose answers were planted.
 #include "os/system.h"
-#include "results/display_text.h"
+#include "report/result/display_text.h"
 #include "tests/measure/fake_run.h"
 
 namespace cuquirks::test {

@@ -1,1 +1,1 @@
-cuquirks_add_unit_tests(cuquirks_results)
+cuquirks_add_unit_tests(cuquirks_report)

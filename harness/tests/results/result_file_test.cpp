@@ -1,7 +1,7 @@
 #include <fstream>
 #include <random>
 
-#include "results/summary.h"
+#include "report/result/summary.h"
 #include "results/verdict.h"
 #include "tests/results/synthetic_result.h"
 

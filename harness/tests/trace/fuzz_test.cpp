@@ -2,7 +2,7 @@
 // --gtest_filter='Fuzz.*' --gtest_shuffle --gtest_repeat=N in a build with sanitizers.
 #include <random>
 
-#include "diagnose/report.h"
+#include "report/diagnosis/report.h"
 #include "tests/diagnose/scene.h"
 #include "tests/trace/files.h"
 #include "trace/chrome_writer.h"

@@ -1,5 +1,5 @@
 // JSON that other tools wrote or rewrote.
-#include "diagnose/report.h"
+#include "report/diagnosis/report.h"
 #include "tests/diagnose/scene.h"
 #include "tests/trace/files.h"
 #include "trace/chrome_writer.h"

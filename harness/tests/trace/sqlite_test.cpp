@@ -1,7 +1,7 @@
 #ifdef CUQUIRKS_HAS_SQLITE
 
-#include "diagnose/report.h"
 #include "diagnose/stall_window.h"
+#include "report/diagnosis/report.h"
 #include "tests/diagnose/scene.h"
 #include "tests/trace/database_file.h"
 #include "tests/trace/files.h"

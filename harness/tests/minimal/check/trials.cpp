@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "results/placeholders.h"
+#include "report/result/placeholders.h"
 
 namespace cuquirks::minimal {
 namespace {

@@ -1,1 +1,0 @@
-cuquirks_add_module(LINK cuquirks_diagnose cuquirks_measure cuquirks_record cuquirks_results)

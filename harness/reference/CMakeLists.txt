@@ -1,1 +1,0 @@
-cuquirks_add_module(LINK cuquirks_compare)

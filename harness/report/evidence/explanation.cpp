@@ -1,0 +1,217 @@
+#include "report/evidence/explanation.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "common/format.h"
+#include "report/evidence/text_timeline.h"
+#include "report/result/display_text.h"
+
+namespace cuquirks::evidence {
+namespace {
+
+std::string indented(const std::string& lines) {
+  std::string out;
+  for (const std::string& line : split(lines, '\n')) out += "  " + line + '\n';
+  return out;
+}
+
+// A reading's name ends in its unit, and counts are summed over the samples.
+std::string reading_text(const std::string& name, const std::vector<double>& values) {
+  if (values.empty()) return "";
+  if (name.ends_with("_count")) {
+    const double sum = std::accumulate(values.begin(), values.end(), 0.0);
+    return fmt::format("{:.0f} in {} samples", sum, values.size());
+  }
+  if (name.ends_with("_us")) return format_us(median(values));
+  return name.ends_with("_bytes") ? format_bytes(median(values)) : format_number(median(values));
+}
+
+std::vector<std::string> variables_of(const Arm* arm) {
+  std::vector<std::string> variables;
+  if (arm == nullptr) return variables;
+  variables.reserve(arm->environment.size());
+  for (const auto& [name, value] : arm->environment) {
+    variables.push_back(fmt::format("{}={}", name, value));
+  }
+  return variables;
+}
+
+// The control, the provoked arm and the best cure, of those that have a timeline.
+std::vector<const ArmEvidence*> arms_to_draw(Experiment experiment, const Evidence& evidence) {
+  for (const ArmEvidence& traced : evidence.arms) {
+    if (traced.missing.empty()) continue;
+    std::erase_if(experiment.arms, [&](const Arm& arm) { return arm.name == traced.name; });
+  }
+  const Arm* best = experiment.best_cure();
+  std::vector<const ArmEvidence*> drawn;
+  for (const ArmEvidence& arm : evidence.arms) {
+    const bool wanted = arm.role != Role::cure || (best != nullptr && best->name == arm.name);
+    if (wanted && arm.missing.empty()) drawn.push_back(&arm);
+  }
+  return drawn;
+}
+
+class Explanation {
+ public:
+  Explanation(const Case& anomaly, const Terminal& terminal)
+      : anomaly_(anomaly), terminal_(terminal), inner_{terminal.colour, width() - 2} {}
+
+  void add_heading(const Result& result) {
+    out_ += terminal_.paint(anomaly_.name, Colour::bold) + '\n';
+    add_paragraph("", anomaly_.summary);
+    add_paragraph("Machine", machine_text(result));
+    add_paragraph("Cause", anomaly_.cause);
+  }
+
+  void add(const Experiment& experiment) {
+    out_ += fmt::format(
+        "\n{}: {}\n", terminal_.paint(anomaly_.name + '/' + experiment.name, Colour::bold),
+        terminal_.paint(name_of(experiment.verdict), colour_of(experiment.verdict)));
+    add_paragraph("Claim", experiment.claim);
+    add_paragraph("Reason", experiment.reason);
+    if (experiment.ratio) {
+      add_paragraph("Effect", medians_text(experiment) + ", " + ratio_text(*experiment.ratio));
+    }
+    add_onset(experiment);
+    add_settings(experiment);
+    for (const std::string& warning : experiment.warnings) add_paragraph("Warning", warning);
+    add_paragraph("Documented", documentation_text(experiment));
+    add_arms(experiment);
+    add_readings(experiment);
+    add_cures(experiment);
+    add_evidence_text(experiment);
+  }
+
+  [[nodiscard]] const std::string& text() const { return out_; }
+
+ private:
+  [[nodiscard]] std::size_t width() const { return std::max<std::size_t>(terminal_.width, 40); }
+
+  void add_paragraph(const std::string& label, const std::string& text) {
+    constexpr std::size_t kReadableWidth = 100;
+    if (text.empty()) return;
+    out_ += wrap(printable(text), std::min(width(), kReadableWidth),
+                 label.empty() ? "  " : fmt::format("  {:<12}", label));
+    if (!out_.ends_with('\n')) out_ += '\n';
+  }
+
+  void add_onset(const Experiment& experiment) {
+    if (!experiment.onset) return;
+    const Onset& onset = *experiment.onset;
+    std::string text = "present at " + onset_text(onset);
+    if (onset.spared) text += ", absent at " + parameter_text(onset.parameter, *onset.spared);
+    if (!experiment.swept_meaning.empty())
+      text += fmt::format(" ({}: {})", onset.parameter, experiment.swept_meaning);
+    add_paragraph("Onset", text);
+  }
+
+  void add_settings(const Experiment& experiment) {
+    std::vector<std::string> settings;
+    settings.reserve(experiment.parameters.size());
+    for (const auto& [name, value] : experiment.parameters) {
+      settings.push_back(fmt::format("{}={}", name, value));
+    }
+    const std::vector<std::string> variables = variables_of(experiment.arm(Role::provoked));
+    settings.insert(settings.begin(), variables.begin(), variables.end());
+    add_paragraph("Settings", join(settings, " "));
+  }
+
+  void add_arms(const Experiment& experiment) {
+    const auto figure = [&](double value) {
+      return experiment.threshold.counts_violations ? fmt::format("{:g}", value) : format_us(value);
+    };
+    Table table({"arm", "role", "median", "p99", "max", "samples", ""});
+    bool any = false;
+    for (const Arm& arm : experiment.arms) {
+      if (arm.samples.empty()) continue;
+      const Summary summary = summarize(arm.samples);
+      table.add_row({arm.name, name_of(arm.role), figure(summary.median), figure(summary.p99),
+                     figure(summary.max), std::to_string(arm.samples.size()),
+                     Cell(arm.description, Colour::dim)});
+      any = true;
+    }
+    if (any) out_ += '\n' + indented(table.render(inner_));
+  }
+
+  void add_readings(const Experiment& experiment) {
+    std::vector<std::string> names;
+    for (const Arm& arm : experiment.arms) {
+      for (const auto& [name, values] : arm.readings) {
+        if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
+      }
+    }
+    if (names.empty()) return;
+    std::vector<std::string> headings{"arm"};
+    headings.insert(headings.end(), names.begin(), names.end());
+    Table table(headings);
+    for (const Arm& arm : experiment.arms) {
+      if (arm.readings.empty()) continue;
+      std::vector<Cell> cells{arm.name};
+      for (const std::string& name : names) {
+        const auto found = arm.readings.find(name);
+        cells.emplace_back(found != arm.readings.end() ? reading_text(name, found->second) : "");
+      }
+      table.add_row(std::move(cells));
+    }
+    out_ += '\n' + indented(table.render(inner_));
+  }
+
+  void add_cures(const Experiment& experiment) {
+    if (experiment.verdict != Verdict::present) return;
+    out_ += '\n';
+    if (experiment.arm(Role::cure) == nullptr) add_paragraph("Cure", "none known");
+    for (const Arm& arm : experiment.arms) {
+      if (arm.role != Role::cure) continue;
+      std::vector<std::string> how = variables_of(&arm);
+      for (const std::string& shared : variables_of(experiment.arm(Role::provoked))) {
+        std::erase(how, shared);
+      }
+      if (!arm.description.empty()) how.insert(how.begin(), arm.description);
+      const std::string aside = how.empty() ? "" : " (" + join(how, "; ") + ')';
+      add_paragraph("Cure", fmt::format("{}{}: {}", arm.name, aside, cure_text(arm)));
+    }
+  }
+
+  void add_evidence_text(const Experiment& experiment) {
+    const std::optional<Evidence> evidence = evidence_of(experiment);
+    if (!evidence) {
+      if (experiment.verdict == Verdict::present) add_paragraph("Evidence", "none was recorded");
+      return;
+    }
+    if (experiment.verdict != Verdict::present) out_ += '\n';
+    add_paragraph("Evidence", evidence->missing.empty()
+                                  ? evidence->sentence
+                                  : "No timeline: " + evidence->missing + '.');
+    for (const ArmEvidence& arm : evidence->arms) {
+      if (arm.missing.empty()) continue;
+      add_paragraph(" ", fmt::format("No timeline of {}: {}.", arm.name, arm.missing));
+    }
+    const std::vector<const ArmEvidence*> shown = arms_to_draw(experiment, *evidence);
+    if (!shown.empty()) out_ += '\n' + draw_timelines(shown, terminal_);
+  }
+
+  const Case& anomaly_;
+  const Terminal& terminal_;
+  Terminal inner_;
+  std::string out_;
+};
+
+}  // namespace
+}  // namespace cuquirks::evidence
+
+namespace cuquirks {
+
+std::string explain(const Result& result, const Case& anomaly, const std::string& experiment,
+                    const Terminal& terminal) {
+  evidence::Explanation explanation(anomaly, terminal);
+  explanation.add_heading(result);
+  for (const Experiment* chosen : evidence::experiments_named(anomaly, experiment)) {
+    explanation.add(*chosen);
+  }
+  return explanation.text();
+}
+
+}  // namespace cuquirks

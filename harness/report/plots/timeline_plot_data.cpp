@@ -1,0 +1,202 @@
+#include "report/plots/timeline_plot_data.h"
+
+#include <algorithm>
+#include <map>
+
+#include "common/json_reader.h"
+#include "diagnose/event_text.h"
+#include "trace/timeline_json.h"
+
+namespace cuquirks::diagnose {
+namespace {
+
+// In place of a stream; scripts/plotting/lanes.py has the same number.
+constexpr std::int64_t kManagedMemoryRow = -2;
+
+template <class T>
+T plotted_value(const JsonReader& from, const char* key) {
+  T value{};
+  from.get(key, value);
+  return value;
+}
+
+std::string plotted_label(const Timeline& timeline, const Event& event) {
+  if (event.kind == Kind::migration) return "migration";
+  if (event.kind == Kind::page_fault) return "page fault";
+  if (event.kind != Kind::copy && event.kind != Kind::memset) {
+    const std::string& name = timeline.name(event);
+    const std::string bare = event.kind == Kind::kernel ? short_name(name) : name;
+    return bare.empty() ? name_of(event.kind) : shorten(bare, 80);
+  }
+  const bool crosses =
+      event.direction == Direction::upload || event.direction == Direction::download;
+  return fmt::format("{} {}{}", format_bytes(static_cast<double>(event.bytes)),
+                     event.host_memory == HostMemory::pageable ? "pageable " : "",
+                     crosses ? name_of(event.direction) : name_of(event.kind));
+}
+
+// `parts` says which events are victim, culprit and root.
+Json plotted_events(const JsonReader& stored, const Timeline& timeline,
+                    const std::map<int, std::string>& parts) {
+  // Evidence joins a run of like events into one.
+  std::vector<int> counts;
+  stored.at("events").each_item(
+      [&](const JsonReader& event) { counts.push_back(plotted_value<int>(event, "count")); });
+  std::map<std::pair<std::uint32_t, std::uint32_t>, Nanoseconds> issued;
+  for (const Event& call : timeline.events) {
+    if (call.kind == Kind::call && call.correlation != 0) {
+      issued[{call.process, call.correlation}] = call.start;
+    }
+  }
+  Json events = Json::array();
+  int index = 0;
+  for (const Event& event : timeline.events) {
+    const int count = counts.at(static_cast<std::size_t>(index));
+    const auto part = parts.find(index++);
+    if (part == parts.end() && (event.kind == Kind::sync || event.kind == Kind::range)) continue;
+    const bool managed = event.kind == Kind::migration || event.kind == Kind::page_fault;
+    const auto call =
+        event.on_gpu() ? issued.find({event.process, event.correlation}) : issued.end();
+    events.push_back(
+        {{"kind", name_of(event.kind)},
+         {"label", plotted_label(timeline, event) + (count > 1 ? fmt::format(" ×{}", count) : "")},
+         {"channel",
+          event.channel == kUnknown
+              ? ""
+              : fmt::format("{}channel {}", event.copy_channel ? "copy " : "", event.channel)},
+         {"process", event.process},
+         {"device", event.on_gpu() || managed ? event.device : kUnknown},
+         {"on_gpu", event.on_gpu() || managed},
+         {"row", managed          ? kManagedMemoryRow
+                 : event.on_gpu() ? std::int64_t{event.stream}
+                                  : std::int64_t{event.thread}},
+         {"issued", in_us(call == issued.end() ? event.start : call->second)},
+         {"start", in_us(event.start)},
+         {"end", in_us(event.end)},
+         {"part", part == parts.end() ? "" : part->second}});
+  }
+  return events;
+}
+
+// Evidence gives a wait's events by position; a report gives whole events that hold their position.
+Json plotted_scene(const JsonReader& timeline_json, const std::optional<JsonReader>& wait) {
+  const Timeline timeline = trace::timeline_from_json(timeline_json.json());
+  if (!wait) return {{"wait", nullptr}, {"events", plotted_events(timeline_json, timeline, {})}};
+  std::map<int, std::string> parts;
+  for (const char* part : {"victim", "culprit", "root"}) {
+    const auto found = wait->find(part);
+    if (!found) continue;
+    const JsonReader position = found->json().is_object() ? found->at("index") : *found;
+    const int index = position.as<int>();
+    position.expect(index >= 0 && static_cast<std::size_t>(index) < timeline.events.size(),
+                    "the position of an event");
+    parts.emplace(index, part);
+  }
+  const auto from = wait->at("from_us").as<double>();
+  const auto until = std::max(from, wait->at("until_us").as<double>());
+  return {{"wait", {{"start", from}, {"end", until}, {"text", format_us(until - from)}}},
+          {"events", plotted_events(timeline_json, timeline, parts)}};
+}
+
+// Reports made before `rule` was added have only `case`, which is now null where there is none.
+std::string plotted_rule(const JsonReader& from) {
+  const auto rule = from.find("rule");
+  return (rule ? *rule : from.at("case")).as<std::string>();
+}
+
+Json plotted_time(const JsonReader& microseconds) {
+  const double us = microseconds.as<double>();
+  microseconds.expect(us >= 0, "a time that is not negative");
+  return {{"us", us}, {"text", format_us(us)}};
+}
+
+Json plotted_gpu(const JsonReader& gpu) {
+  Json causes = Json::array();
+  gpu.at("causes").each_item([&](const JsonReader& cause) {
+    causes.push_back({{"cause", cause.at("cause").as<std::string>()},
+                      {"time", plotted_time(cause.at("us"))},
+                      {"detail", plotted_value<std::string>(cause, "detail")},
+                      {"cures", plotted_value<std::vector<std::string>>(cause, "cures")},
+                      {"confirm", plotted_value<std::string>(cause, "confirm")}});
+  });
+  const double computing =
+      std::max(0.0, gpu.at("span_us").as<double>() - gpu.at("idle_us").as<double>());
+  return {{"process", gpu.at("process").as<double>()},
+          {"device", gpu.at("device").as<int>()},
+          {"name", plotted_value<std::string>(gpu, "name")},
+          {"span", plotted_time(gpu.at("span_us"))},
+          {"computing", {{"us", computing}, {"text", format_us(computing)}}},
+          {"startup", plotted_value<std::string>(gpu, "startup")},
+          {"causes", causes}};
+}
+
+Json plotted_finding(const JsonReader& finding) {
+  const JsonReader worst = finding.at("worst");
+  const auto victim = worst.find("victim");
+  std::string recoverable;
+  if (const auto gain = finding.find("recoverable_us")) {
+    recoverable = gain->as<double>() > 0 ? format_us(gain->as<double>()) : "nothing";
+  }
+  return {{"case", plotted_rule(finding)},
+          {"recoverable", recoverable},
+          {"left_out", plotted_value<int>(finding, "left_out")},
+          {"title", plotted_value<std::string>(finding, "title")},
+          {"confidence", finding.at("confidence").as<std::string>()},
+          {"count", finding.at("count").as<int>()},
+          {"lost", format_us(finding.at("lost_us").as<double>())},
+          {"cures", plotted_value<std::vector<std::string>>(finding, "cures")},
+          {"confirm", plotted_value<std::string>(finding, "confirm")},
+          {"sentence", plotted_value<std::string>(worst, "sentence")},
+          {"range", victim ? plotted_value<std::string>(*victim, "range") : ""},
+          {"scene", plotted_scene(finding.at("window"), worst)}};
+}
+
+}  // namespace
+
+Json evidence_plot_data(const Json& evidence) {
+  if (evidence.is_null()) return nullptr;
+  const JsonReader from(evidence);
+  Json passes = Json::array();
+  if (const auto arms = from.find("arms")) {
+    arms->each_item([&](const JsonReader& arm) {
+      const auto timeline = arm.find("timeline");
+      if (!timeline) return;
+      passes.push_back({{"name", arm.at("name").as<std::string>()},
+                        {"duration", plotted_value<double>(arm, "duration_us")},
+                        {"sample", format_us(plotted_value<double>(arm, "sample"))},
+                        {"left_out", plotted_value<int>(arm, "left_out")},
+                        {"scene", plotted_scene(*timeline, arm.find("wait"))}});
+    });
+  }
+  return {{"sentence", plotted_value<std::string>(from, "sentence")},
+          {"missing", plotted_value<std::string>(from, "missing")},
+          {"passes", passes}};
+}
+
+Json report_plot_data(const Json& report) {
+  const JsonReader from(report);
+  const JsonReader version = from.at("format_version");
+  version.expect(version.as<int>() == 1, "1, the newest that this cuquirks reads");
+  Json findings = Json::array();
+  from.at("findings").each_item([&](const JsonReader& finding) {
+    findings.push_back(plotted_finding(finding));
+  });
+  auto notes = plotted_value<std::vector<std::string>>(from, "notes");
+  if (const auto unchecked = from.find("unchecked")) {
+    unchecked->each_item([&](const JsonReader& rule) {
+      notes.push_back(fmt::format("Could not look for {}: {}", plotted_rule(rule),
+                                  rule.at("reason").as<std::string>()));
+    });
+  }
+  Json gpus = Json::array();
+  if (const auto idle = from.find("idle")) {
+    idle->each_item([&](const JsonReader& gpu) { gpus.push_back(plotted_gpu(gpu)); });
+  }
+  return {{"summary", plotted_value<std::string>(from, "summary")},
+          {"gpus", gpus},
+          {"source", plotted_value<std::string>(from, "source")},
+          {"notes", notes},
+          {"findings", findings}};
+}
+
+}  // namespace cuquirks::diagnose

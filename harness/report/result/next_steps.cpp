@@ -1,0 +1,86 @@
+#include "report/result/next_steps.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "common/format.h"
+
+namespace cuquirks {
+namespace {
+
+#ifdef _WIN32
+// These suit PowerShell, which runs a quoted program only after an ampersand.
+constexpr std::string_view kBeforeQuotedProgram = " &";
+constexpr std::string_view kPlainPunctuation = "-_./:\\", kQuoteWithinQuotes = "''";
+#else
+constexpr std::string_view kBeforeQuotedProgram;
+constexpr std::string_view kPlainPunctuation = "-_./:", kQuoteWithinQuotes = "'\\''";
+#endif
+
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+           kPlainPunctuation.find(c) != std::string_view::npos;
+  };
+  if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return word;
+  std::string text = "'";
+  for (const char c : printable(word)) text += c == '\'' ? kQuoteWithinQuotes : std::string(1, c);
+  return text + '\'';
+}
+
+bool is_worth_reporting(const RankedExperiment& row) {
+  return row.experiment->verdict == Verdict::present && !is_documented_trap(*row.experiment);
+}
+
+}  // namespace
+
+std::string command_line_text(const std::vector<std::string>& words) {
+  std::string line = " ";
+  if (shell_word(words.at(0)) != words[0]) line += kBeforeQuotedProgram;
+  for (const std::string& word : words) line += ' ' + shell_word(word);
+  return line + '\n';
+}
+
+std::string next_steps_text(const Result& result, const Departures& departures,
+                            const CommandWords& words, const Terminal& terminal) {
+  std::vector<std::string> steps;
+  const auto suggest = [&](const char* purpose, std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), words.program);
+    steps.push_back(wrap(purpose, terminal.width) + command_line_text(arguments));
+  };
+  std::vector<RankedExperiment> rows = rank_experiments(result, departures);
+  // Wrong data that the reference shows too says less about this machine than a departure does.
+  std::stable_partition(rows.begin(), rows.end(), [&](const RankedExperiment& row) {
+    return row.section == Section::error || departures.by_experiment.contains(row.path);
+  });
+  const auto in_section = [&](Section section) {
+    return std::find_if(rows.begin(), rows.end(),
+                        [&](const RankedExperiment& row) { return row.section == section; });
+  };
+
+  if (const auto failed = in_section(Section::error); failed != rows.end()) {
+    suggest("To see whether the error comes back:", {"run", failed->path});
+  }
+  const auto finding = std::find_if(rows.begin(), rows.end(), [](const RankedExperiment& row) {
+    return row.section > Section::error && row.section <= Section::documented;
+  });
+  if (finding != rows.end()) {
+    suggest("To see the cause and the workarounds of a row:",
+            {"show", words.result_file, finding->path});
+  } else if (const auto open = in_section(Section::inconclusive); open != rows.end()) {
+    suggest("To settle an inconclusive verdict:", {"run", open->path, "--thorough"});
+  }
+  if (const auto bug = std::find_if(rows.begin(), rows.end(), is_worth_reporting);
+      bug != rows.end()) {
+    suggest("To write a bug report for NVIDIA:",
+            {"bundle", bug->path, "--result", words.result_file});
+  }
+  if (!result.costs.empty()) {
+    suggest("To see what each call costs, and how much that varies:",
+            {"show", words.result_file, result.costs[0].case_name});
+  }
+  steps.resize(std::min<std::size_t>(steps.size(), 2));
+  return join(steps, "");
+}
+
+}  // namespace cuquirks

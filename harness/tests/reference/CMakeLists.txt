@@ -1,1 +1,0 @@
-cuquirks_add_unit_tests(cuquirks_reference cuquirks_report)
