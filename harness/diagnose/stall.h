@@ -33,7 +33,8 @@ struct Stall;
 struct Anomaly : Remedy {
   const char* title = "";
   std::string (*sentence)(const Timeline&, const Stall&) = nullptr;
-  bool of_profiler = false;  // the program does not have it when it is not traced
+  bool of_profiler = false;         // the program does not have it when it is not traced
+  bool of_shared_channels = false;  // it comes of more streams than there are channels
 };
 
 // One wait that should not have been.

@@ -196,14 +196,6 @@ std::optional<std::string> failure_of(Step step) {
 
 }  // namespace
 
-bool is_worth_tracing(const Experiment& experiment, const Arm& arm) {
-  if (arm.role == Role::cure && experiment.verdict != Verdict::present) return false;
-  const Arm* control = experiment.arm(Role::control);
-  const Arm* provoked = experiment.arm(Role::provoked);
-  return control != nullptr && provoked != nullptr && !control->samples.empty() &&
-         !provoked->samples.empty() && !arm.samples.empty();
-}
-
 // A failure here needs no report: a new process tries the same arms, and says what goes wrong.
 std::vector<RecordedBatch> record_in_workers(const Case& measured, WorkerPool& workers,
                                              const os::Environment& environment) {

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "diagnose/evidence/stored_evidence.h"
-#include "measure/arm_tracing.h"
+#include "diagnose/evidence/traced_arm.h"
 
 namespace cuquirks::evidence {
 

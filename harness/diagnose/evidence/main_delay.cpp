@@ -1,40 +1,23 @@
 #include "diagnose/evidence/main_delay.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <cmath>
+#include <functional>
 #include <set>
-
-#include "common/format.h"
-#include "diagnose/event_text.h"
+#include <utility>
 
 namespace cuquirks::evidence {
 namespace {
 
 using trace::kNoEvent;
 
-// A delay's share is how much of the difference between the two arms' samples its growth explains.
-constexpr double kFairShare = 0.2;    // below this it is no candidate
-constexpr double kMainShare = 0.5;    // below this it ranks behind any delay that explains more
-constexpr double kWholeShare = 0.75;  // below this the sentence states the share
-constexpr double kMostShare = 1.5;    // above this a total is not what the sample timed
+constexpr double kFairShare = 0.2;  // below this a delay is no candidate
+constexpr double kMostShare = 1.5;  // above this a total is not what the sample timed
 // How far the GPU's clock may be from the host's.
 constexpr trace::Nanoseconds kClockSlack = 5000;
 
-std::string time_text(trace::Nanoseconds time) {
-  return format_us(static_cast<double>(time) / 1e3);
-}
-
-std::string times_text(std::size_t count) {
-  return count == 0 ? "never" : count == 1 ? "once" : fmt::format("{} times", count);
-}
-
 bool is_within_sample(trace::Nanoseconds time, const AnalysedArm& arm) {
   return static_cast<double>(time) < 1.5e3 * arm.traced.sample + kClockSlack;
-}
-
-std::string share_text(double share) {
-  return fmt::format("; that is {:.0f}% of the difference", 100 * share);
 }
 
 struct Candidate {
@@ -81,58 +64,46 @@ std::vector<Candidate> rank_delays(const AnalysedArm& arm, const AnalysedArm& co
   return candidates;
 }
 
-// What else happened during a wait.
 class WaitExplainer {
  public:
   WaitExplainer(const trace::Timeline& timeline, trace::EventIndex pass)
       : timeline_(timeline), events_(events_of_pass(timeline, pass)) {}
 
-  // Sets the wait's culprit and root, and returns a clause about them, or nothing.
-  std::string explain(Wait& wait) const {
+  // Also sets the wait's culprit and root.
+  Circumstances explain(Wait& wait) const {
+    using Kind = Circumstances::Kind;
     const trace::Event& victim = at(wait.victim);
     wait.culprit = longest_beside(wait, [&](const trace::Event& event) {
       return event.on_gpu() && event.process != victim.process;
     });
     if (wait.culprit != kNoEvent) {
       const bool throughout = 2 * overlap(at(wait.culprit), wait) > wait.duration();
-      return fmt::format(", while another process {} its {}", throughout ? "ran" : "had a turn for",
-                         noun(wait.culprit));
+      return {throughout ? Kind::other_process : Kind::other_process_turn};
     }
-    if (is_faulting(wait)) return ", while the driver served its page faults on managed memory";
-    std::string clause;
+    if (is_faulting(wait)) return {Kind::page_faults};
     const trace::EventIndex call = longest_beside(wait, [&](const trace::Event& event) {
       return victim.kind == trace::Kind::call && event.kind == victim.kind &&
              event.process == victim.process && event.thread != victim.thread &&
              2 * overlap(event, wait) > wait.duration();
     });
-    if (call != kNoEvent) clause = fmt::format(", while another thread was in {}", noun(call));
-
     const trace::EventIndex work = released_by(wait);
     wait.culprit = call != kNoEvent ? call : work;
+    Circumstances found{.other_threads_call = call, .released_by = work};
     if (work == kNoEvent) {
       const bool idle = longest_beside(wait, std::mem_fn(&trace::Event::on_gpu)) == kNoEvent;
-      return victim.on_gpu() && idle
-                 ? ", while no kernel, copy or memset ran" + host_function_before(victim)
-                 : clause;
-    }
-    const trace::Nanoseconds lag = wait.until - at(work).end;
-    clause += lag > 0
-                  ? fmt::format(", until {} after {} had ended", time_text(lag), in_stream(work))
-                  : fmt::format(", until {} was ending", in_stream(work));
-    if (call != kNoEvent) {
+      if (victim.on_gpu() && idle)
+        return {.kind = Kind::idle_gpu, .host_function = host_function_before(victim)};
+    } else if (call != kNoEvent) {
       wait.root = work;
     } else if (2 * overlap(at(work), wait) < wait.duration()) {
-      wait.root = released_by({wait.from, at(work).start, work});
-      if (wait.root != kNoEvent) clause += ", which itself followed " + in_stream(wait.root);
+      found.followed = wait.root = released_by({wait.from, at(work).start, work});
     }
-    return clause;
+    return found;
   }
 
-  // "; the downloads of 7 streams shared 4 channels", for the stalls that come of too few
-  // channels. Copies in the other direction have channels of their own.
-  [[nodiscard]] std::string shared_channels(const diagnose::Stall& stall) const {
-    const std::string_view anomaly = stall.anomaly->case_name;
-    if (anomaly != "d2h-fifo-stall" && anomaly != "stream-false-dependency") return "";
+  // Copies in the other direction have channels of their own.
+  [[nodiscard]] std::optional<ChannelUse> shared_channels(const diagnose::Stall& stall) const {
+    if (!stall.anomaly->of_shared_channels) return std::nullopt;
     const trace::Event& victim = at(stall.victim);
     std::set<std::int64_t> streams, channels;
     for (const trace::EventIndex i : events_) {
@@ -145,27 +116,12 @@ class WaitExplainer {
       streams.insert(work.stream);
       channels.insert(work.channel);
     }
-    if (streams.size() <= channels.size()) return "";
-    const char* what = victim.kind == trace::Kind::kernel               ? "kernels"
-                       : victim.kind != trace::Kind::copy               ? "memsets"
-                       : victim.direction == trace::Direction::download ? "downloads"
-                       : victim.direction == trace::Direction::upload   ? "uploads"
-                                                                        : "copies";
-    return fmt::format("; the {} of {} streams shared {}", what, streams.size(),
-                       counted(channels.size(), "channel"));
-  }
-
-  // "the kernel spin on stream 13", "the 1 MiB download on stream 17", "cudaFree".
-  [[nodiscard]] std::string in_stream(trace::EventIndex index) const {
-    if (!at(index).on_gpu()) return noun(index);
-    return fmt::format("the {} on stream {}", noun(index), at(index).stream);
+    if (streams.size() <= channels.size()) return std::nullopt;
+    return ChannelUse{streams.size(), channels.size()};
   }
 
  private:
   [[nodiscard]] const trace::Event& at(trace::EventIndex i) const { return timeline_.events[i]; }
-  [[nodiscard]] std::string noun(trace::EventIndex i) const {
-    return diagnose::noun_for(timeline_, i);
-  }
 
   static trace::Nanoseconds overlap(const trace::Event& event, const Wait& wait) {
     return std::min(event.end, wait.until) - std::max(event.start, wait.from);
@@ -197,14 +153,14 @@ class WaitExplainer {
   }
 
   // CUPTI has no record of a host function but its call.
-  [[nodiscard]] std::string host_function_before(const trace::Event& work) const {
-    std::string previous;
+  [[nodiscard]] trace::EventIndex host_function_before(const trace::Event& work) const {
+    trace::EventIndex previous = kNoEvent;
     for (const trace::EventIndex i : events_) {
       if (at(i).kind != trace::Kind::call || at(i).process != work.process) continue;
       if (at(i).correlation == work.correlation) break;
-      previous = noun(i);
+      previous = trace::contains(timeline_.name(at(i)), "HostFunc") ? i : kNoEvent;
     }
-    return trace::contains(previous, "HostFunc") ? "; it was issued right after " + previous : "";
+    return previous;
   }
 
   // Other work that ended last in the second half of the wait.
@@ -228,45 +184,16 @@ class WaitExplainer {
   std::vector<trace::EventIndex> events_;
 };
 
-std::string figures_text(const Candidate& found) {
-  std::vector<std::string> asides;
-  if (found.kind->averaged) asides.push_back(fmt::format("the mean of {}", found.delay->count));
-  if (const Delay* usual = found.in_control) {
-    const bool longest = !found.kind->averaged && usual->count > 1;
-    asides.push_back((longest ? "at most " : "") + time_text(usual->size) + " in the control");
-  }
-  return time_text(found.delay->size) + (asides.empty() ? "" : " (" + join(asides, "; ") + ')');
-}
-
-std::string on_channel(const trace::Event& work) {
-  if (work.channel == trace::kUnknown) return "";
-  return fmt::format(" on {} channel {}", work.copy_channel ? "copy" : "compute", work.channel);
-}
-
-MainDelay describe(const Candidate& found, const trace::Timeline& timeline) {
-  MainDelay main_delay{*found.kind, *found.delay, ""};
-  Wait& wait = main_delay.delay.example;
+GrownDelay examine(const Candidate& found, const trace::Timeline& timeline) {
+  GrownDelay grown{*found.kind, *found.delay};
+  if (found.in_control != nullptr) grown.in_control = *found.in_control;
   const WaitExplainer explainer(timeline, found.delay->pass);
-  const std::string victim = explainer.in_stream(wait.victim);
-  const std::string figures = figures_text(found);
-  switch (found.kind->type) {
-    case DelayType::stall:
-      main_delay.text = diagnose::sentence(timeline, *found.delay->stall) +
-                        explainer.shared_channels(*found.delay->stall);
-      break;
-    case DelayType::late_start:
-      main_delay.text =
-          fmt::format("{} waited {} to start{}{}", victim, figures,
-                      on_channel(timeline.events[wait.victim]), explainer.explain(wait));
-      break;
-    case DelayType::late_return:
-      main_delay.text =
-          fmt::format("{} went on for {} after the GPU's work had ended", victim, figures);
-      break;
-    default:
-      main_delay.text = fmt::format("{} took {}{}", victim, figures, explainer.explain(wait));
+  if (grown.kind.type == DelayType::stall) {
+    grown.shared_channels = explainer.shared_channels(*found.delay->stall);
+  } else if (grown.kind.type != DelayType::late_return) {
+    grown.circumstances = explainer.explain(grown.delay.example);
   }
-  return main_delay;
+  return grown;
 }
 
 bool is_on_host(const DelayClass& kind) {
@@ -281,26 +208,24 @@ std::optional<MainDelay> find_main_delay(const AnalysedArm& arm, const AnalysedA
   if (ranked.empty()) return std::nullopt;
   const trace::Timeline& timeline = arm.traced.run->timeline;
   const Candidate& best = ranked.front();
-  MainDelay main_delay = describe(best, timeline);
+  MainDelay main_delay{examine(best, timeline), std::nullopt, best.share};
 
   // One thread's calls cannot overlap, so their shares add up.
-  double share = best.share;
   const auto second = std::find_if(ranked.begin(), ranked.end(), [&](const Candidate& other) {
     return is_on_host(*other.kind) && other.kind->operation != best.kind->operation;
   });
-  if (share < kWholeShare && is_on_host(*best.kind) && second != ranked.end()) {
-    main_delay.text += ", and " + describe(*second, timeline).text;
-    share += second->share;
+  if (best.share < kWholeShare && is_on_host(*best.kind) && second != ranked.end()) {
+    main_delay.second = examine(*second, timeline);
+    main_delay.share += second->share;
   }
-  if (share < kWholeShare) main_delay.text += share_text(share);
   return main_delay;
 }
 
-std::optional<std::string> find_repeated_call(const AnalysedArm& arm, const AnalysedArm& control) {
+std::optional<RepeatedCall> find_repeated_call(const AnalysedArm& arm, const AnalysedArm& control) {
   const auto total = [](const Delay& mean) {
     return mean.size * static_cast<trace::Nanoseconds>(mean.count);
   };
-  std::optional<std::string> text;
+  std::optional<RepeatedCall> best;
   double best_share = kFairShare;
   for (const auto& [kind, mean] : arm.delays) {
     if (!kind.averaged || kind.other_thread || kind.type != DelayType::call) continue;
@@ -315,11 +240,9 @@ std::optional<std::string> find_repeated_call(const AnalysedArm& arm, const Anal
                          (arm.traced.sample - control.traced.sample);
     if (mean.count < 2 * usual.count || share < best_share || share > kMostShare) continue;
     best_share = share;
-    text = fmt::format("{} was made {} ({} in the control), and took {} in all", kind.operation,
-                       times_text(mean.count), times_text(usual.count), time_text(total(mean)));
-    if (share < kMainShare) *text += share_text(share);
+    best = RepeatedCall{kind.operation, mean.count, usual.count, total(mean), share};
   }
-  return text;
+  return best;
 }
 
 std::size_t count_misordered_passes(const TracedArm& arm) {

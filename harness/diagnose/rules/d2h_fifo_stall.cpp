@@ -9,13 +9,17 @@ const Anomaly kBehindParkedDownload{{.case_name = "d2h-fifo-stall",
                                      .cures = {"deferred", "kernel-write", "more-queues"},
                                      .advice = {"do not lower CUDA_DEVICE_MAX_CONNECTIONS"}},
                                     "A copy waits for a kernel of another stream",
-                                    queued_behind};
+                                    queued_behind,
+                                    /*of_profiler=*/false,
+                                    /*of_shared_channels=*/true};
 const Anomaly kBehindParkedCopy{
     {.case_name = "d2h-fifo-stall",
      .cures = {"more-queues"},
      .advice = {"queue the other stream's copy only once its kernels have ended"}},
     "A copy waits behind one that waits for a kernel",
-    queued_behind};
+    queued_behind,
+    /*of_profiler=*/false,
+    /*of_shared_channels=*/true};
 
 void find_copies_behind_parked_copies(const Search& search) {
   const Schedule& schedule = search.schedule;

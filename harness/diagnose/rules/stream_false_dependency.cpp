@@ -11,7 +11,9 @@ const Anomaly kSharedWorkQueue{
      .cures = {"more-queues", "deferred"},
      .advice = {"use fewer streams than there are work queues (8 by default)"}},
     "A stream waits for a kernel of another stream",
-    queued_behind};
+    queued_behind,
+    /*of_profiler=*/false,
+    /*of_shared_channels=*/true};
 
 void find_false_dependencies(const Search& search) {
   const Schedule& schedule = search.schedule;
