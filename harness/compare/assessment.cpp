@@ -1,12 +1,9 @@
 #include "compare/assessment.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "compare/comparison.h"
 #include "compare/references.h"
-#include "report/result/display_text.h"
 
 namespace cuquirks::reference {
 namespace {
@@ -48,20 +45,9 @@ bool verdict_or_onset_moved(const Row& row) {
   });
 }
 
-std::string departure_text(const ComparedExperiment& there, const ComparedExperiment& here) {
-  if (here.verdict == there.verdict) {
-    return fmt::format("present with {} here, but with {} on the reference",
-                       onset_in_words(*here.onset), onset_in_words(*there.onset));
-  }
-  if (here.threshold.counts_violations && here.verdict == Verdict::present)
-    return "wrong here, but never on the reference";
-  return fmt::format("{} here, but {} on the reference", name_of(here.verdict),
-                     name_of(there.verdict));
-}
-
 struct Finding {
   std::optional<LeftOut> left_out;
-  std::string departure;  // empty if it is like the reference, or left out
+  std::optional<Departure> departure;  // empty if it is like the reference, or left out
 };
 
 Finding assess_experiment(const Row& row) {
@@ -82,7 +68,8 @@ Finding assess_experiment(const Row& row) {
                               : flips_clearly(*there, here) && !is_rare_violation(*there);
     if (!moved || !is_clear) return {LeftOut::near_threshold};
   }
-  return {std::nullopt, departure_text(*there, here)};
+  return {std::nullopt, Departure{here.verdict, there->verdict, here.onset, there->onset,
+                                  here.threshold.counts_violations}};
 }
 
 std::optional<RelativeTimes> relative_times(const std::vector<Row>& rows) {
@@ -102,13 +89,42 @@ std::optional<RelativeTimes> relative_times(const std::vector<Row>& rows) {
   return times;
 }
 
+bool is_same_run(const Result& a, const Result& b) {
+  return !a.fact("date").empty() && a.context == b.context;
+}
+
+Conclusion conclusion_of(const Result& result, const Result& reference,
+                         const Assessment& assessment) {
+  if (is_same_run(result, reference)) return Conclusion::is_the_reference;
+  if (!same_gpu_family(result, reference) || !same_driver_model(result, reference))
+    return Conclusion::unlike_reference;
+  if (!assessment.departures.empty()) {
+    return has_other_toolkit(result, reference) ? Conclusion::differs_on_other_toolkit
+                                                : Conclusion::differs;
+  }
+  if (assessment.errors > 0) return Conclusion::has_errors;
+  if (!assessment.unchecked_wrong_data.empty()) return Conclusion::unchecked_wrong_data;
+  if (assessment.compared() == 0) return Conclusion::nothing_compared;
+  std::size_t lacking = 0;
+  for (const auto& [why, count] : assessment.left_out) {
+    if (why == LeftOut::inconclusive || why == LeftOut::skipped || why == LeftOut::other_version ||
+        why == LeftOut::other_parameters) {
+      lacking += count;
+    }
+  }
+  if (lacking > assessment.compared()) return Conclusion::mostly_left_out;
+  const bool covers_the_reference = result.fact("complete") != "false" &&
+                                    assessment.compared() * 10 >= assessment.reference_verdicts * 9;
+  return covers_the_reference ? Conclusion::normal : Conclusion::normal_in_part;
+}
+
 }  // namespace
 
 Assessment assess(const Result& result, const Result& reference) {
   const ComparedResult here = compare::to_compared(result), there = compare::to_compared(reference);
   const std::vector<Row> rows = compare::compare_results(there, here);
 
-  Assessment assessment{{short_gpu_name(reference)}};
+  Assessment assessment;
   for (const Row& row : rows) {
     if (row.subject != compare::Subject::experiment || row.experiment_after == nullptr) continue;
     const ComparedExperiment& measured = *row.experiment_after;
@@ -125,17 +141,18 @@ Assessment assess(const Result& result, const Result& reference) {
     if (found.left_out) {
       ++assessment.left_out[*found.left_out];
       if (is_wrong) assessment.unchecked_wrong_data.push_back(measured.name);
-    } else if (found.departure.empty()) {
+    } else if (!found.departure) {
       ++assessment.alike;
       if (is_wrong) assessment.usual_wrong_data.push_back(measured.name);
     } else {
-      assessment.departures.by_experiment[measured.name] = found.departure;
+      assessment.departures[measured.name] = *found.departure;
     }
   }
   for (const Cost& cost : result.costs) assessment.errors += cost.error.empty() ? 0 : 1;
   for (const ComparedExperiment& known : there.experiments)
     assessment.reference_verdicts += known.decided() ? 1 : 0;
   assessment.times = relative_times(rows);
+  assessment.conclusion = conclusion_of(result, reference, assessment);
   return assessment;
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "report/result/ranking.h"
+#include "results/result.h"
 
 namespace cuquirks::reference {
 
@@ -28,8 +28,30 @@ struct RelativeTimes {
   double slowest = 1;
 };
 
+// How an experiment differs from the reference's: in its verdict, or else in its onset.
+struct Departure {
+  Verdict here = Verdict::absent, there = Verdict::absent;
+  std::optional<Onset> onset_here, onset_there;
+  bool counts_violations = false;
+};
+
+// The first that applies counts.
+enum class Conclusion {
+  is_the_reference,
+  unlike_reference,          // it is of another GPU family or driver model, so nothing can be said
+  differs_on_other_toolkit,  // the runtime is linked into the cases, and has anomalies of its own
+  differs,
+  has_errors,
+  unchecked_wrong_data,
+  nothing_compared,
+  mostly_left_out,
+  normal_in_part,  // the run covers only some of the reference
+  normal,
+};
+
 struct Assessment {
-  Departures departures;
+  Conclusion conclusion = Conclusion::nothing_compared;
+  std::map<std::string, Departure> departures;  // by CASE/EXPERIMENT
   std::size_t alike = 0;   // experiments whose verdict and onset are the reference's
   std::size_t errors = 0;  // of experiments and costs
   std::map<LeftOut, std::size_t> left_out;
@@ -37,6 +59,8 @@ struct Assessment {
   std::vector<std::string> usual_wrong_data;      // the experiments that show it on both machines
   std::size_t reference_verdicts = 0;  // `present` and `absent`, whether or not this run has them
   std::optional<RelativeTimes> times;  // empty if too few times can be compared
+
+  [[nodiscard]] std::size_t compared() const { return departures.size() + alike; }
 };
 
 // Throws InputError if either result is too large to compare.

@@ -94,6 +94,12 @@ bool same_driver_model(const Result& a, const Result& b) {
   return !model.empty() && model != "unknown" && model == b.fact("driver_model");
 }
 
+bool has_other_toolkit(const Result& result, const Result& reference) {
+  const std::vector<long> here = version_numbers(result.fact("cuda_runtime_version")),
+                          there = version_numbers(reference.fact("cuda_runtime_version"));
+  return !here.empty() && !there.empty() && here[0] != there[0];
+}
+
 std::string short_gpu_name(const Result& result) {
   std::vector<std::string> words;
   for (const std::string& word : split(result.fact("gpu_name"), ' ')) {

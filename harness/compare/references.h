@@ -28,6 +28,8 @@ const Result* nearest_reference(const Result& result, const References& referenc
 // GPUs are of one family if they have the same compute capability.
 bool same_gpu_family(const Result& a, const Result& b);
 bool same_driver_model(const Result& a, const Result& b);
+// Whether the cases were built with different major versions of CUDA.
+bool has_other_toolkit(const Result& result, const Result& reference);
 
 // "H100" for "NVIDIA H100 80GB HBM3".
 std::string short_gpu_name(const Result& result);

@@ -9,6 +9,7 @@
 #include "common/format.h"
 #include "common/text_file.h"
 #include "compare/assessment.h"
+#include "report/result/display_text.h"
 
 namespace cuquirks::reference {
 namespace {
@@ -33,16 +34,6 @@ std::string how_reference_is_unlike(const Result& result, const Result& referenc
                                fact_or_unknown(result, "driver_model")));
   }
   return join(ways, " and ");
-}
-
-bool is_same_run(const Result& a, const Result& b) {
-  return !a.fact("date").empty() && a.context == b.context;
-}
-
-bool has_other_toolkit(const Result& result, const Result& reference) {
-  const std::vector<long> here = version_numbers(result.fact("cuda_runtime_version")),
-                          there = version_numbers(reference.fact("cuda_runtime_version"));
-  return !here.empty() && !there.empty() && here[0] != there[0];
 }
 
 // Where to start looking for the cause of a departure.
@@ -93,71 +84,67 @@ std::string relative_times_text(const RelativeTimes& times) {
                                                times.slowest_cost, format_number(times.slowest)));
 }
 
-std::size_t count_left_out(const Assessment& assessment, LeftOut why) {
-  const auto found = assessment.left_out.find(why);
-  return found != assessment.left_out.end() ? found->second : 0;
+std::string departure_text(const Departure& departure) {
+  if (departure.here == departure.there) {
+    return fmt::format("present with {} here, but with {} on the reference",
+                       onset_in_words(*departure.onset_here),
+                       onset_in_words(*departure.onset_there));
+  }
+  if (departure.counts_violations && departure.here == Verdict::present)
+    return "wrong here, but never on the reference";
+  return fmt::format("{} here, but {} on the reference", name_of(departure.here),
+                     name_of(departure.there));
 }
 
-std::pair<Cell, std::string> conclude(const Result& result, const Result& reference,
-                                      const Assessment& assessment) {
-  const std::string& name = assessment.departures.reference;
-  const std::size_t different = assessment.departures.by_experiment.size(),
-                    compared = different + assessment.alike;
-  const std::string experiments = counted(compared, "experiment");
-  if (is_same_run(result, reference)) {
-    return {{"Yes", Colour::green},
-            fmt::format(": this recorded run is itself the reference {}.", name)};
-  }
-  if (const std::string unlike = how_reference_is_unlike(result, reference); !unlike.empty()) {
-    return {cannot_tell(),
-            fmt::format(": the nearest reference, {}, has {}, so differences are to be expected.{}",
-                        name, unlike,
-                        compared == 0 ? ""
-                                      : fmt::format(" This machine differs from it in {} of {}.",
-                                                    different, experiments))};
-  }
-  if (different > 0) {
-    // The runtime is linked into the cases, and some of the anomalies are its own.
-    return {has_other_toolkit(result, reference) ? Cell("Perhaps not", Colour::yellow)
-                                                 : Cell("No", Colour::red),
-            fmt::format(": it differs from the reference {} in {} of {}.", name, different,
-                        experiments)};
-  }
+// Only the word and its reason.
+Answer conclusion_in_words(const Result& result, const Result& reference,
+                           const Assessment& assessment) {
+  const std::string name = short_gpu_name(reference);
+  const std::size_t compared = assessment.compared();
+  const std::string in_some =
+      fmt::format("in {} of {}.", assessment.departures.size(), counted(compared, "experiment"));
+  const std::string differs = fmt::format(": it differs from the reference {} {}", name, in_some);
   const std::string as_usual = counted(compared, "experiment behaves", "experiments behave") +
                                " as on the reference " + name;
   const std::string otherwise = compared == 0 ? "" : " Apart from that, " + as_usual + '.';
-  if (assessment.errors > 0) {
-    return {cannot_tell(),
-            fmt::format(": {} failed.{}", counted(assessment.errors, "measurement"), otherwise)};
+  const Cell yes("Yes", Colour::green);
+  switch (assessment.conclusion) {
+    case Conclusion::is_the_reference:
+      return {yes, fmt::format(": this recorded run is itself the reference {}.", name)};
+    case Conclusion::unlike_reference:
+      return {
+          cannot_tell(),
+          fmt::format(": the nearest reference, {}, has {}, so differences are to be expected.{}",
+                      name, how_reference_is_unlike(result, reference),
+                      compared == 0 ? "" : " This machine differs from it " + in_some)};
+    case Conclusion::differs_on_other_toolkit: return {{"Perhaps not", Colour::yellow}, differs};
+    case Conclusion::differs: return {{"No", Colour::red}, differs};
+    case Conclusion::has_errors:
+      return {cannot_tell(),
+              fmt::format(": {} failed.{}", counted(assessment.errors, "measurement"), otherwise)};
+    case Conclusion::unchecked_wrong_data:
+      return {cannot_tell(),
+              fmt::format(": {} showed wrong data, and cannot be compared with the reference.{}",
+                          listed(assessment.unchecked_wrong_data), otherwise)};
+    case Conclusion::nothing_compared:
+      return {cannot_tell(),
+              fmt::format(": this run has no verdict to compare with the reference {}.", name)};
+    case Conclusion::mostly_left_out:
+      return {cannot_tell(), ": most experiments could not be compared." + otherwise};
+    case Conclusion::normal_in_part:
+      return {yes, fmt::format(", as far as this run goes: {}, which has {} in all.", as_usual,
+                               assessment.reference_verdicts)};
+    case Conclusion::normal: break;
   }
-  if (!assessment.unchecked_wrong_data.empty()) {
-    return {cannot_tell(),
-            fmt::format(": {} showed wrong data, and cannot be compared with the reference.{}",
-                        listed(assessment.unchecked_wrong_data), otherwise)};
-  }
-  if (compared == 0) {
-    return {cannot_tell(),
-            fmt::format(": this run has no verdict to compare with the reference {}.", name)};
-  }
-  if (count_left_out(assessment, LeftOut::inconclusive) +
-          count_left_out(assessment, LeftOut::skipped) +
-          count_left_out(assessment, LeftOut::other_version) +
-          count_left_out(assessment, LeftOut::other_parameters) >
-      compared) {
-    return {cannot_tell(), ": most experiments could not be compared." + otherwise};
-  }
-  const bool covers_the_reference =
-      result.fact("complete") != "false" && compared * 10 >= assessment.reference_verdicts * 9;
-  return {{"Yes", Colour::green},
-          covers_the_reference ? fmt::format(": {}.", as_usual)
-                               : fmt::format(", as far as this run goes: {}, which has {} in all.",
-                                             as_usual, assessment.reference_verdicts)};
+  return {yes, fmt::format(": {}.", as_usual)};
 }
 
 Answer answer_against(const Result& result, const Result& reference) {
   const Assessment assessment = assess(result, reference);
-  const auto [word, reason] = conclude(result, reference, assessment);
-  Answer answer{word, reason, assessment.departures};
+  Answer answer = conclusion_in_words(result, reference, assessment);
+  answer.departures.reference = short_gpu_name(reference);
+  for (const auto& [path, departure] : assessment.departures)
+    answer.departures.by_experiment[path] = departure_text(departure);
   const bool is_like = how_reference_is_unlike(result, reference).empty();
   answer.departures.are_expected = !is_like;
   if (!is_like && assessment.errors > 0)
@@ -171,7 +158,7 @@ Answer answer_against(const Result& result, const Result& reference) {
         "The wrong data in {} is no fault of this machine, since the reference shows it too.",
         listed(assessment.usual_wrong_data)));
   }
-  if (is_same_run(result, reference)) return answer;
+  if (assessment.conclusion == Conclusion::is_the_reference) return answer;
   if (!assessment.left_out.empty()) answer.remarks.push_back(left_out_text(assessment));
   if (assessment.times) answer.remarks.push_back(relative_times_text(*assessment.times));
   const std::string driver = user_mode_driver(result);
