@@ -19,11 +19,6 @@ inline std::vector<std::string> verbatim_arguments;
 // For commands that are suggested to the user, who may not have this program on the PATH.
 inline std::string program_as_typed = "cuquirks";
 
-inline bool gpu_is_required() {
-  const std::string required = os::variable("CUQUIRKS_REQUIRE_GPU").value_or("");
-  return !required.empty() && required != "0";
-}
-
 struct Example {
   const char* purpose;
   const char* arguments;  // what follows the command's name

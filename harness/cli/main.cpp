@@ -7,6 +7,7 @@
 #include "cli/help.h"
 #include "common/format.h"
 #include "os/system.h"
+#include "run/whole_run.h"
 
 namespace cuquirks::cli {
 namespace {
@@ -68,7 +69,7 @@ ExitCode dispatch(std::vector<std::string> arguments) {
 ExitCode exit_code_for(const std::exception& error) {
   if (dynamic_cast<const InputError*>(&error) != nullptr) return ExitCode::bad_input;
   if (dynamic_cast<const Interrupted*>(&error) != nullptr) return ExitCode::interrupted;
-  if (dynamic_cast<const NoGpuError*>(&error) != nullptr && !gpu_is_required()) {
+  if (dynamic_cast<const NoGpuError*>(&error) != nullptr && !run::gpu_is_required()) {
     return ExitCode::no_gpu;
   }
   return ExitCode::failed;

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "cli/command.h"
-#include "cli/result_report.h"
 #include "common/format.h"
 #include "common/text_file.h"
 #include "os/output.h"
@@ -12,6 +11,7 @@
 #include "report/evidence/explanation.h"
 #include "report/result/cost_table.h"
 #include "report/result/display_text.h"
+#include "report/result/result_report.h"
 #include "results/result_file.h"
 
 namespace cuquirks::cli {
@@ -50,7 +50,7 @@ ExitCode show_result(const ShowOptions& options) {
   if (options.selected.empty()) {
     const ResultReport report(result, installed_references());
     report.print_table();
-    report.print_ending(path_from_utf8(options.result));
+    report.print_ending(program_as_typed, path_from_utf8(options.result));
     return ExitCode::done;
   }
   const auto [case_name, experiment] = split_selection(options.selected);

@@ -9,7 +9,7 @@
 #include "measure/suite.h"
 #include "os/system.h"
 
-namespace cuquirks::cli {
+namespace cuquirks::run {
 
 // On a terminal, one line that rewrites itself. In a log, a line for each experiment.
 class ConsoleProgress : public Progress {
@@ -59,4 +59,4 @@ class ConsoleProgress : public Progress {
   std::size_t done_ = 0, total_ = 0, shown_width_ = 0;
 };
 
-}  // namespace cuquirks::cli
+}  // namespace cuquirks::run

@@ -7,7 +7,7 @@
 
 #include "report/result/answer.h"
 
-namespace cuquirks::cli {
+namespace cuquirks {
 
 class ResultReport {
  public:
@@ -16,7 +16,7 @@ class ResultReport {
 
   void print_table() const;
   // The commands to type next, and then whether the machine is normal.
-  void print_ending(const std::filesystem::path& result_file) const;
+  void print_ending(const std::string& program, const std::filesystem::path& result_file) const;
 
   [[nodiscard]] const reference::Answer& answer() const { return answer_; }
 
@@ -30,4 +30,4 @@ reference::References installed_references();
 // Only the answers, to follow other output. `answers[i]` is of GPU i, and like ones are given once.
 void print_brief_answers(const std::vector<reference::Answer>& answers);
 
-}  // namespace cuquirks::cli
+}  // namespace cuquirks

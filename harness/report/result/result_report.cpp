@@ -1,15 +1,15 @@
-#include "cli/result_report.h"
+#include "report/result/result_report.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "cli/command.h"
 #include "common/format.h"
 #include "common/text_file.h"
+#include "os/system.h"
 #include "report/result/summary.h"
 
-namespace cuquirks::cli {
+namespace cuquirks {
 
 ResultReport::ResultReport(const Result& result, const reference::References& references)
     : result_(result), answer_(reference::is_machine_normal(result, references)) {}
@@ -18,10 +18,11 @@ void ResultReport::print_table() const {
   fmt::print("{}", summary_text(result_, os::terminal(), answer_.departures));
 }
 
-void ResultReport::print_ending(const std::filesystem::path& result_file) const {
+void ResultReport::print_ending(const std::string& program,
+                                const std::filesystem::path& result_file) const {
   const Terminal terminal = os::terminal();
   const std::string file = to_utf8(result_file);
-  const CommandWords words{program_as_typed, file.starts_with('-') ? "./" + file : file};
+  const CommandWords words{program, file.starts_with('-') ? "./" + file : file};
   const std::string steps = next_steps_text(result_, answer_.departures, words, terminal);
   fmt::print("{}\n{}{}", steps.empty() ? "" : '\n' + steps,
              answer_text(answer_, "this machine", terminal),
@@ -56,4 +57,4 @@ void print_brief_answers(const std::vector<reference::Answer>& answers) {
   }
 }
 
-}  // namespace cuquirks::cli
+}  // namespace cuquirks

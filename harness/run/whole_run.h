@@ -1,0 +1,34 @@
+// A whole run: measure each GPU, save and show its result, and hold it against the baseline.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <random>
+#include <string>
+
+#include "common/errors.h"
+#include "measure/catalogue.h"
+#include "measure/suite.h"
+#include "run/gate_settings.h"
+
+namespace cuquirks::run {
+
+struct RunOptions {
+  GateSettings gate;
+  Selection selection;
+  std::string program, version;  // of this command; the program as the user typed it
+  std::string out = "cuquirks-results", device = "0", label;
+  std::optional<std::string> versus_driver, versus;
+  bool quick = false, thorough = false, host_name = false, no_evidence = false;
+  bool profiler_ranges = false, under_ctest = false;
+  int samples = 0;
+  double timeout_seconds = 30, busy_gpu_percent = kUsualBusyGpuPercent;
+  std::uint32_t seed = std::random_device()();
+};
+
+// Whether CUQUIRKS_REQUIRE_GPU makes it a failure to measure nothing.
+bool gpu_is_required();
+
+ExitCode run_cases(const RunOptions& options);
+
+}  // namespace cuquirks::run
