@@ -65,7 +65,7 @@ const Command kDiagnoseCommand(
         const diagnose::Diagnosis diagnosis = diagnose::diagnose(timeline, range);
         fmt::print("{}", options->json
                              ? pretty_json(diagnose::report_json(timeline, diagnosis))
-                             : diagnose::report_text(timeline, diagnosis, os::terminal()));
+                             : diagnose::report_document(timeline, diagnosis).text(os::terminal()));
         return ExitCode::done;
       };
     },

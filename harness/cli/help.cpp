@@ -5,17 +5,10 @@
 #include <algorithm>
 
 #include "cli/command.h"
-#include "common/format.h"
+#include "common/document.h"
 
 namespace cuquirks::cli {
 namespace {
-
-std::size_t help_width() { return std::clamp<std::size_t>(os::terminal().width, 60, 100); }
-
-std::string help_entry(const std::string& name, const std::string& text) {
-  constexpr std::size_t kNameWidth = 26;
-  return wrap(text, help_width(), fmt::format("  {:<{}}  ", name, kNameWidth));
-}
 
 // CLI11 appends its checks to an option's type name, after a colon.
 std::string value_name(const CLI::Option& option) {
@@ -23,53 +16,59 @@ std::string value_name(const CLI::Option& option) {
   return name == "INT" || name == "UINT" || name == "FLOAT" ? "N" : name;
 }
 
-std::string option_entry(const CLI::Option& option) {
+TextLine option_entry(const CLI::Option& option) {
   std::string name = option.get_name();
   if (!option.get_positional() && option.get_items_expected_max() > 0)
     name += ' ' + value_name(option);
   const std::string usual = option.get_default_str();
-  return help_entry(
-      name, option.get_description() + (usual.empty() ? "" : fmt::format(" (default: {})", usual)));
+  return labelled(
+      name, option.get_description() + (usual.empty() ? "" : fmt::format(" (default: {})", usual)),
+      2, 28);
 }
 
-std::string command_help(const CLI::App& app) {
-  std::string usage = "Usage: cuquirks " + app.get_name() + " [OPTIONS]", arguments, options;
+TextLine unwrapped(const std::string& text, std::size_t indent = 0) {
+  return {.text = text, .indent = indent, .is_verbatim = true};
+}
+
+Document command_help(const CLI::App& app) {
+  std::string usage = "Usage: cuquirks " + app.get_name() + " [OPTIONS]";
+  Passage arguments, options, examples;
   for (const CLI::Option* option : app.get_options()) {
-    if (option == app.get_help_ptr()) continue;
-    (option->get_positional() ? arguments : options) += option_entry(*option);
+    if (option == app.get_help_ptr() || option->get_group().empty()) continue;
+    (option->get_positional() ? arguments : options).add(option_entry(*option));
     if (!option->get_positional()) continue;
     const std::string word =
         option->get_name() + (option->get_items_expected_max() > 1 ? "..." : "");
     usage += option->get_required() ? ' ' + word : " [" + word + ']';
   }
-  std::string out = wrap(app.get_description() + '.', help_width()) + '\n' + usage + '\n';
-  if (!arguments.empty()) out += "\nArguments:\n" + arguments;
-  if (!options.empty()) out += "\nOptions:\n" + options;
   for (const Command* command : Command::all()) {
-    if (command->name != app.get_name() || command->examples.empty()) continue;
-    out += "\nExamples:\n";
+    if (command->name != app.get_name()) continue;
     for (const Example& example : command->examples) {
-      out += wrap(fmt::format("{}:", example.purpose), help_width(), "  ") +
-             fmt::format("    cuquirks {} {}\n", command->name, example.arguments);
+      examples.add({fmt::format("{}:", example.purpose), 2});
+      examples.add(unwrapped(fmt::format("cuquirks {} {}", command->name, example.arguments), 4));
     }
   }
-  return out;
+  const auto titled = [](const char* title, Passage passage) {
+    if (!passage.lines.empty()) passage.lines.insert(passage.lines.begin(), TextLine{title});
+    return passage;
+  };
+  return {{Cell(app.get_description() + '.'), Passage{{unwrapped(usage)}},
+           titled("Arguments:", arguments), titled("Options:", options),
+           titled("Examples:", examples)}};
 }
 
-std::string program_help(const CLI::App& app) {
-  std::string out = wrap(app.get_description(), help_width()) +
-                    "\nUsage: cuquirks COMMAND [OPTIONS]\n\nCommands:\n";
+Document program_help(const CLI::App& app) {
+  Passage commands;
+  commands.add({"Commands:"});
   for (const Command* command : Command::all()) {
     if (command->examples.empty()) continue;
-    out +=
-        wrap(command->summary, help_width(), fmt::format("  {:<11}", command->name)) +
-        fmt::format("{:<13}  cuquirks {} {}\n", "", command->name, command->examples[0].arguments);
+    commands.add(labelled(command->name, command->summary, 2, 11));
+    commands.add(unwrapped(
+        fmt::format("cuquirks {} {}", command->name, command->examples[0].arguments), 15));
   }
-  return out + '\n' +
-         wrap(
-             "`cuquirks COMMAND --help` gives a command's options and more examples, and "
-             "`cuquirks --version` gives the version.",
-             help_width());
+  return {{Cell(app.get_description()), Cell("Usage: cuquirks COMMAND [OPTIONS]"), commands,
+           Cell("`cuquirks COMMAND --help` gives a command's options and more examples, and "
+                "`cuquirks --version` gives the version.")}};
 }
 
 template <class Number>
@@ -86,9 +85,9 @@ CLI::Validator between(Number least, Number most, const char* kind) {
 }  // namespace
 
 std::string help_text(const CLI::App& app) {
-  const std::string footer = app.get_footer();
-  return (app.get_parent() == nullptr ? program_help(app) : command_help(app)) +
-         (footer.empty() ? "" : '\n' + wrap(footer, help_width()));
+  Document help = app.get_parent() == nullptr ? program_help(app) : command_help(app);
+  help.blocks.emplace_back(Cell(app.get_footer()));
+  return help.text({.width = std::clamp<std::size_t>(os::terminal().width, 60, 100)});
 }
 
 std::string plain_complaint(const CLI::ParseError& error) {

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "cli/command.h"
+#include "common/document.h"
 #include "measure/catalogue.h"
 #include "measure/gpu_lock.h"
 #include "measure/worker_sampler.h"
@@ -31,16 +32,17 @@ std::vector<Check> check_gpu(const Gpu& gpu) {
                        [](const std::string& what) { fmt::print(stderr, "Measuring {}\n", what); });
 }
 
-std::string checks_text(const std::vector<Check>& checks) {
-  Table table({"check", "found", "allowed", "outcome"});
+Document checks_table(const std::vector<Check>& checks) {
+  Grid table{.headings = {"check", "found", "allowed", "outcome"}, .cuts_cells = true};
   for (const Check& check : checks) {
     const bool timed = check.unit == "us";
     const char* unit = timed ? " µs" : "";
-    table.add_row({check.question, fmt::format("{:.{}f}{}", check.found, timed ? 2 : 0, unit),
-                   fmt::format("{:g} to {:g}{}", check.least, check.most, unit),
-                   check.passed() ? Cell("passed", Colour::green) : Cell("FAILED", Colour::red)});
+    table.rows.push_back(
+        {check.question, fmt::format("{:.{}f}{}", check.found, timed ? 2 : 0, unit),
+         fmt::format("{:g} to {:g}{}", check.least, check.most, unit),
+         check.passed() ? Cell("passed", Colour::green) : Cell("FAILED", Colour::red)});
   }
-  return table.render(os::terminal());
+  return {{table}};
 }
 
 Json checks_json(const std::vector<Check>& checks) {
@@ -68,7 +70,7 @@ Action define_selfcheck(CLI::App& app) {
     const std::vector<Check> checks = check_gpu(gpu);
     fmt::print("{}", *as_json
                          ? pretty_json({{"gpu_name", gpu.name}, {"checks", checks_json(checks)}})
-                         : checks_text(checks));
+                         : checks_table(checks).text(os::terminal()));
     const bool passed = std::all_of(checks.begin(), checks.end(), std::mem_fn(&Check::passed));
     return passed ? ExitCode::done : ExitCode::failed;
   };

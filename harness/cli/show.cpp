@@ -7,11 +7,13 @@
 #include "common/format.h"
 #include "common/text_file.h"
 #include "os/output.h"
+#include "os/print.h"
 #include "os/system.h"
 #include "report/evidence/explanation.h"
 #include "report/result/cost_table.h"
 #include "report/result/display_text.h"
 #include "report/result/result_report.h"
+#include "report/result/summary.h"
 #include "results/result_file.h"
 
 namespace cuquirks::cli {
@@ -48,9 +50,9 @@ Result read_shown_result(const ShowOptions& options) {
 ExitCode show_result(const ShowOptions& options) {
   const Result result = read_shown_result(options);
   if (options.selected.empty()) {
-    const ResultReport report(result, installed_references());
-    report.print_table();
-    report.print_ending(program_as_typed, path_from_utf8(options.result));
+    const reference::Answer answer = is_machine_normal(result, reference::installed_references());
+    os::print(run_table(result, answer.departures));
+    os::print_below(run_ending(result, answer, program_as_typed, path_from_utf8(options.result)));
     return ExitCode::done;
   }
   const auto [case_name, experiment] = split_selection(options.selected);
@@ -61,8 +63,8 @@ ExitCode show_result(const ShowOptions& options) {
   });
   if (options.trace.empty() && !costs.empty() &&
       (!experiment.empty() || anomaly.experiments.empty())) {
-    fmt::print("{}\n{}", wrap(machine_text(result), os::terminal().width),
-               costs_in_full(costs, os::terminal()));
+    os::print({{Cell(machine_text(result))}});
+    os::print_below(costs_in_full(costs));
   } else if (anomaly.experiments.empty() && costs.empty() && !experiment.empty()) {
     std::vector<std::string> names;
     names.reserve(result.costs.size());
@@ -70,8 +72,8 @@ ExitCode show_result(const ShowOptions& options) {
     throw InputError(fmt::format("the result has no {}.{}", options.selected,
                                  suggest_nearest(options.selected, names)));
   } else if (options.trace.empty()) {
-    fmt::print("{}", explain(result, anomaly, experiment, os::terminal()));
-    if (!costs.empty()) fmt::print("\n{}", costs_in_full(costs, os::terminal()));
+    os::print(explain(result, anomaly, experiment));
+    if (!costs.empty()) os::print_below(costs_in_full(costs));
   } else {
     os::write_output(path_from_utf8(options.trace),
                      {"a trace that `show` wrote", is_exported_timeline},

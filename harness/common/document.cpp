@@ -1,7 +1,10 @@
 #include "common/document.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
+#include <type_traits>
 #include <utility>
 
 #include "common/format.h"
@@ -93,7 +96,8 @@ std::string table_text(const Grid& grid, std::size_t first, std::size_t end,
   return table.render(terminal);
 }
 
-std::string terminal_text(const Grid& whole, const Terminal& terminal) {
+std::string fitted_text(const Grid& whole, const Terminal& terminal) {
+  if (whole.cuts_cells) return table_text(whole, 1, whole.headings.size(), terminal);
   Grid grid = with_remarks_in_cells(whole);
   if (!fits(grid, terminal)) grid = whole;
   if (!fits(grid, terminal)) grid = with_cases_as_rows(whole);
@@ -109,6 +113,15 @@ std::string terminal_text(const Grid& whole, const Terminal& terminal) {
     tables.push_back(table_text(grid, first, end, terminal));
   }
   return join(tables, "\n");
+}
+
+std::string terminal_text(const Grid& grid, const Terminal& terminal) {
+  if (grid.indent == 0) return fitted_text(grid, terminal);
+  const Terminal inner{terminal.colour, terminal.width - std::min(terminal.width - 1, grid.indent)};
+  std::string out;
+  for (const std::string& line : split(fitted_text(grid, inner), '\n'))
+    out += std::string(grid.indent, ' ') + line + '\n';
+  return out;
 }
 
 std::string terminal_text(const Cell& paragraph, const Terminal& terminal) {
@@ -129,69 +142,143 @@ std::string terminal_text(const Verbatim& line, const Terminal& /*terminal*/) {
   return "  " + printable(line.text) + '\n';
 }
 
-std::string markdown_text(const Verbatim& line) { return "    " + printable(line.text) + '\n'; }
+std::string terminal_text(const Drawing& drawing, const Terminal& terminal) {
+  return drawing.draw(terminal);
+}
 
-// Entities for HTML's characters, since not every renderer lets a backslash escape them.
-std::string markdown_escaped(const std::string& text) {
+// Wrapping changes only the spaces, so each part's words are found again in their order.
+std::string painted_parts(std::string_view wrapped, const std::vector<Cell>& parts,
+                          const Terminal& terminal) {
   std::string out;
-  for (const char c : printable(text)) {
-    if (c == '<' || c == '>' || c == '&') {
-      out += c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&amp;";
-      continue;
+  for (const Cell& part : parts) {
+    std::size_t end = 0;
+    for (const std::string& word : split(part.text, ' '))
+      end = wrapped.find(word, end) + word.size();
+    for (std::size_t at = 0; at < end;) {
+      const std::size_t first = wrapped.find_first_not_of(" \n", at);
+      out += wrapped.substr(at, first - at);
+      at = std::min(wrapped.find('\n', first), end);
+      out += terminal.paint(wrapped.substr(first, at - first), part.colour);
     }
-    const bool opens_a_block = out.empty() && (c == '-' || c == '+');
-    const bool is_markup = std::string_view("\\`*_[]|$~#").find(c) != std::string_view::npos;
-    // An underscore after a letter cannot open emphasis, and CUDA's names are full of them.
-    const bool is_in_word = c == '_' && !out.empty() && std::isalnum(out.back() & 0xff) != 0;
-    if (opens_a_block || (is_markup && !is_in_word)) out += '\\';
-    out += c;
+    wrapped.remove_prefix(end);
   }
   return out;
 }
 
-std::string markdown_inline(const Cell& cell) {
-  const std::string text = markdown_escaped(cell.text);
-  const bool stands_out = cell.colour == Colour::red || cell.colour == Colour::bold;
-  return stands_out && !text.empty() ? "**" + text + "**" : text;
-}
+std::string terminal_text(const TextLine& line, const Terminal& terminal) {
+  std::string out(line.indent, ' ');
+  if (line.is_verbatim) return out + printable(line.text.text) + '\n';
+  const std::size_t label = display_width(printable(line.label.text));
+  const std::size_t room = std::max(line.label_width, label > 0 ? label + 1 : 0);
+  if (label > 0) out += terminal.paint(line.label.text, line.label.colour);
+  out.append(room - label, ' ');
+  for (const auto& [figure, width] : line.figures)
+    out += fmt::format("{:>{}}", printable(figure), width);
 
-std::string markdown_text(const Cell& paragraph) { return markdown_inline(paragraph) + '\n'; }
-
-std::string markdown_text(const Bullets& list) {
-  std::string out;
-  for (const std::string& item : list.items) out += "- " + markdown_escaped(item) + '\n';
-  return out;
-}
-
-std::string markdown_text(const Grid& grid) {
-  std::string out = "|";
-  for (const std::string& heading : grid.headings) out += ' ' + markdown_escaped(heading) + " |";
-  out += "\n|";
-  for (std::size_t i = 0; i < grid.headings.size(); ++i) out += "---|";
-  for (const auto& row : with_remarks_in_cells(grid).rows) {
-    out += "\n|";
-    for (const Cell& cell : row) out += ' ' + markdown_inline(cell) + " |";
-  }
+  std::vector<Cell> parts{line.text};
+  parts.insert(parts.end(), line.more.begin(), line.more.end());
+  std::string plain;
+  for (Cell& part : parts) plain += part.text = printable(part.text);
+  const std::string margin(line.indent + room + line.hang, ' ');
+  out += painted_parts(wrap(plain, terminal.width, margin).substr(margin.size()), parts, terminal);
+  out.erase(out.find_last_not_of(' ') + 1);
   return out + '\n';
 }
 
-template <class Render>
-std::string joined_blocks(const Document& document, Render render) {
-  std::vector<std::string> parts;
-  parts.reserve(document.blocks.size());
-  for (const auto& block : document.blocks) parts.push_back(std::visit(render, block));
-  std::erase(parts, "");
-  return join(parts, "\n");
+std::string terminal_text(const Passage& passage, const Terminal& terminal) {
+  std::string out;
+  for (const TextLine& line : passage.lines)
+    out += terminal_text(line, {terminal.colour, std::min(terminal.width, passage.max_width)});
+  return out;
 }
+
+std::string terminal_text(const Columns& list, const Terminal& terminal) {
+  constexpr std::size_t kLongestName = 40, kFigureWidth = 9;
+  std::size_t name_width = 0;
+  for (const auto& [name, figure] : list.entries)
+    name_width = std::max(name_width, display_width(name));
+  name_width = std::min(name_width, kLongestName);
+  const std::size_t columns =
+      std::max<std::size_t>(1, terminal.width / (kColumnGap + name_width + kFigureWidth));
+  const std::size_t rows = (list.entries.size() + columns - 1) / columns;
+  std::string out = terminal_text(list.title, terminal);
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t i = row; i < list.entries.size(); i += rows) {
+      const auto& [name, figure] = list.entries[i];
+      out += fmt::format("  {:<{}}{:>{}}", shorten(printable(name), name_width), name_width,
+                         printable(figure), kFigureWidth);
+    }
+    out += '\n';
+  }
+  return out;
+}
+
+class ListingLayout {
+ public:
+  ListingLayout(const Document& document, const Terminal& terminal) : terminal_(terminal) {
+    for (const auto& block : document.blocks) {
+      const Listing* listing = std::get_if<Listing>(&block);
+      if (listing == nullptr) continue;
+      make_room_for(listing->headings);
+      for (const Listing::Entry& entry : listing->entries) make_room_for(entry);
+    }
+  }
+
+  [[nodiscard]] std::string text(const Listing& listing) const {
+    std::string out = terminal_text(listing.title, terminal_);
+    const std::string headings = row(listing.headings);
+    if (has_room_for(headings)) out += terminal_.paint(headings, Colour::dim) + '\n';
+    for (Listing::Entry entry : listing.entries) {
+      if (!(has_room_for(headings) && has_room_for(row(entry))) && !entry.aside.empty())
+        entry.details.push_back(listing.aside_label + std::exchange(entry.aside, ""));
+      if (!has_room_for(row(entry)))
+        entry.details.insert(entry.details.begin(), std::exchange(entry.figure, ""));
+      out += row(entry) + '\n';
+      for (const std::string& detail : entry.details) {
+        if (!detail.empty()) out += wrap(detail, terminal_.width, "    ");
+      }
+    }
+    return out;
+  }
+
+ private:
+  void make_room_for(const Listing::Entry& entry) {
+    // One long name must not push every other row's cells off the screen.
+    constexpr std::size_t kWidestName = 46;
+    name_width_ = std::max(name_width_, std::min(display_width(entry.name), kWidestName));
+    figure_width_ = std::max(figure_width_, display_width(entry.figure));
+  }
+
+  [[nodiscard]] std::string row(const Listing::Entry& entry) const {
+    std::string line = fmt::format("  {:<{}}  {:<{}}  {}", printable(entry.name), name_width_,
+                                   printable(entry.figure), figure_width_, printable(entry.aside));
+    return line.erase(line.find_last_not_of(' ') + 1);
+  }
+
+  [[nodiscard]] bool has_room_for(const std::string& line) const {
+    return display_width(line) <= terminal_.width;
+  }
+
+  const Terminal& terminal_;
+  std::size_t name_width_ = 0, figure_width_ = 0;
+};
 
 }  // namespace
 
 std::string Document::text(const Terminal& terminal) const {
-  return joined_blocks(*this, [&](const auto& block) { return terminal_text(block, terminal); });
-}
-
-std::string Document::markdown() const {
-  return joined_blocks(*this, [](const auto& block) { return markdown_text(block); });
+  const ListingLayout listings(*this, terminal);
+  const auto render = [&]<class Block>(const Block& block) {
+    if constexpr (std::is_same_v<Block, Listing>) {
+      return listings.text(block);
+    } else {
+      return terminal_text(block, terminal);
+    }
+  };
+  std::vector<std::string> parts;
+  parts.reserve(blocks.size());
+  for (const auto& block : blocks) parts.push_back(std::visit(render, block));
+  std::erase(parts, "");
+  return join(parts, "\n");
 }
 
 }  // namespace cuquirks

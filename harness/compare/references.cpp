@@ -52,9 +52,9 @@ auto distance_between(const Result& result, const Result& reference) {
 
 }  // namespace
 
-std::filesystem::path reference_folder() {
+References installed_references() {
   const std::string chosen = os::variable("CUQUIRKS_REFERENCES").value_or("");
-  return chosen.empty() ? os::share_folder() / "results" : path_from_utf8(chosen);
+  return read_references(chosen.empty() ? os::share_folder() / "results" : path_from_utf8(chosen));
 }
 
 References read_references(const std::filesystem::path& folder) {

@@ -15,12 +15,12 @@ struct References {
   std::vector<std::string> unreadable;  // each names a file and its fault
 };
 
-// The folder in CUQUIRKS_REFERENCES, or else the recorded results that ship with the product.
-std::filesystem::path reference_folder();
-
 // Every finished result in the folder that was measured on its machine's installed driver, with
 // nothing varied. A missing folder has none.
 References read_references(const std::filesystem::path& folder);
+
+// Those in CUQUIRKS_REFERENCES, or else the recorded results that ship with the product.
+References installed_references();
 
 // Null if there are none.
 const Result* nearest_reference(const Result& result, const References& references);

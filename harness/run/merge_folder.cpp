@@ -4,7 +4,9 @@
 #include <map>
 
 #include "common/text_file.h"
+#include "os/print.h"
 #include "report/result/result_report.h"
+#include "report/result/summary.h"
 #include "results/merge.h"
 #include "results/result_file.h"
 #include "run/ctest.h"
@@ -48,18 +50,17 @@ ExitCode merge_folder(const MergeOptions& options) {
     files.emplace_back(file, gate.baseline_paths());
   }
 
-  const reference::References references = installed_references();
+  const reference::References references = reference::installed_references();
   std::vector<reference::Answer> answers;
   std::vector<std::string> names;  // ctest may have run only some of the cases
   bool is_whole = true;
   for (std::size_t i = 0; i < merged.size(); ++i) {
     files[i].save(merged[i]);
-    const ResultReport report(merged[i], references);
-    answers.push_back(report.answer());
-    fmt::print("\n");
-    report.print_table();
+    const reference::Answer& answer =
+        answers.emplace_back(is_machine_normal(merged[i], references));
+    os::print_below(run_table(merged[i], answer.departures));
     const std::filesystem::path file = files[i].finish(merged[i], has_errors(merged[i]));
-    if (!gate.is_active()) report.print_ending(options.program, file);
+    if (!gate.is_active()) os::print_below(run_ending(merged[i], answer, options.program, file));
     for (const Case& measured : merged[i].cases) names.push_back(measured.name);
     is_whole = is_whole && !has_errors(merged[i]) && merged[i].fact("complete") != "false";
   }
@@ -72,7 +73,7 @@ ExitCode merge_folder(const MergeOptions& options) {
     for (const ResultOutput& file : files) file.admit_to_baseline(gate.why_no_baseline());
   }
   if (gate.is_active() && std::ranges::any_of(merged, has_experiments))
-    print_brief_answers(answers);
+    os::print_below(brief_answers(answers));
   return gated;
 }
 

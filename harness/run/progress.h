@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 
 #include <cstdio>
+#include <utility>
 
+#include "common/document.h"
 #include "common/format.h"
 #include "measure/suite.h"
 #include "os/system.h"
@@ -18,9 +20,11 @@ class ConsoleProgress : public Progress {
 
   void run_began(const Result& empty, std::size_t steps) override {
     total_ = steps;
+    Passage warnings;
     for (const Json& warning : empty.context.at("warnings")) {
-      print(wrap(warning.get<std::string>(), terminal_.width, "warning: "));
+      warnings.add(labelled("warning:", warning.get<std::string>()));
     }
+    print(Document{{warnings}}.text(terminal_));
   }
 
   void repeat_began(std::size_t names_in_doubt, std::size_t steps) override {

@@ -10,7 +10,9 @@
 #include "measure/gpu_lock.h"
 #include "measure/time_sheet.h"
 #include "measure/versus.h"
+#include "os/print.h"
 #include "report/result/result_report.h"
+#include "report/result/summary.h"
 #include "results/result_file.h"
 #include "run/ctest.h"
 #include "run/evidence.h"
@@ -129,7 +131,7 @@ ExitCode run_cases(const RunOptions& options) {
   }
 
   std::vector<Result> results, installed;
-  const reference::References references = installed_references();
+  const reference::References references = reference::installed_references();
   std::vector<reference::Answer> answers;
   bool measured_all = true;
   for (std::size_t i = 0; i < gpus.size(); ++i) {
@@ -142,18 +144,19 @@ ExitCode run_cases(const RunOptions& options) {
     Outcome outcome = measure_gpu(programs, gpus[i], suite, sides);
     std::vector<Result>& measured = outcome.results;
     // The first side is the machine as it is installed.
-    const ResultReport report(measured[0], references);
-    answers.push_back(report.answer());
+    const reference::Answer& answer =
+        answers.emplace_back(is_machine_normal(measured[0], references));
     // The comparison is the answer of a `--versus` run, so its two tables are left to `show`.
     const bool has_table = !variation && !measured[0].cases.empty();
-    if (has_table) report.print_table();
+    if (has_table) os::print(run_table(measured[0], answer.departures));
     std::fflush(stdout);
     if (!outcome.unsaved.empty()) throw std::runtime_error(outcome.unsaved);
     const bool failed = std::any_of(measured.begin(), measured.end(), failed_to_measure);
     const std::filesystem::path file = files[i][0].finish(measured[0], failed);
     if (variation) files[i][1].finish(measured[1], failed);
     // With a gate, the result may yet move, and the comparison says more than these commands.
-    if (has_table && !gate.is_active()) report.print_ending(options.program, file);
+    if (has_table && !gate.is_active())
+      os::print_below(run_ending(measured[0], answer, options.program, file));
     measured_all = measured_all && !failed;
     if (os::interrupted()) throw Interrupted();
     if (variation) installed.push_back(std::move(measured.front()));
@@ -170,7 +173,7 @@ ExitCode run_cases(const RunOptions& options) {
   }
   // Costs alone cannot say what is normal, and saying so would bury the gate's answer.
   if ((gate.is_active() || gpus.size() > 1) && std::ranges::any_of(results, has_experiments))
-    print_brief_answers(answers);
+    os::print_below(brief_answers(answers));
   if (gated != ExitCode::done) return gated;
   if (!measured_all && variation)
     throw std::runtime_error("some measurements failed; `cuquirks show` names them");

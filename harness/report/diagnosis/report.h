@@ -1,16 +1,13 @@
 // A diagnosis for people, and for programs. docs/diagnose.md describes the JSON.
 #pragma once
 
-#include <string>
-
+#include "common/document.h"
 #include "common/json.h"
-#include "common/table.h"
 #include "diagnose/diagnosis.h"
 
 namespace cuquirks::diagnose {
 
 Json report_json(const Timeline& timeline, const Diagnosis& diagnosis);
-std::string report_text(const Timeline& timeline, const Diagnosis& diagnosis,
-                        const Terminal& terminal);
+Document report_document(const Timeline& timeline, const Diagnosis& diagnosis);
 
 }  // namespace cuquirks::diagnose

@@ -19,121 +19,122 @@ constexpr std::size_t kShownGpus = 8;
 constexpr std::size_t kShownKernels = 3;
 constexpr std::size_t kShownFootnotes = 5;
 
-std::string more_in_json(std::size_t all, std::size_t shown, std::string_view noun) {
-  return all <= shown ? "" : fmt::format("--json lists {}.\n", counted(all - shown, noun));
-}
-
 class TextReport {
  public:
-  TextReport(const Timeline& timeline, const Diagnosis& diagnosis, const Terminal& terminal)
-      : timeline_(timeline), diagnosis_(diagnosis), terminal_(terminal), totals_(timeline) {}
+  TextReport(const Timeline& timeline, const Diagnosis& diagnosis)
+      : timeline_(timeline), diagnosis_(diagnosis), totals_(timeline) {}
 
-  [[nodiscard]] std::string text() const {
-    const Lead lead = lead_of(diagnosis_);
-    std::string text = wrap(summary_text(timeline_, diagnosis_), terminal_.width);
-    text += lead.finding != nullptr ? findings() + gpus() : gpus() + findings();
-    return text + '\n' + start_up() + footnotes() + contents() + coverage();
+  Document document() && {
+    page_.blocks.emplace_back(Cell(summary_text(timeline_, diagnosis_)));
+    const bool leads_with_finding = lead_of(diagnosis_).finding != nullptr;
+    if (leads_with_finding) add_findings();
+    add_gpus();
+    if (!leads_with_finding) add_findings();
+    begin_passage();
+    add_start_up();
+    add_footnotes();
+    add_contents();
+    add_coverage();
+    return std::move(page_);
   }
 
  private:
-  [[nodiscard]] std::string line(std::string_view label, std::string_view text) const {
-    return wrap(text, terminal_.width, fmt::format("   {:<9}", label));
+  void begin_passage() { page_.blocks.emplace_back(Passage()); }
+  void add(TextLine line) { std::get<Passage>(page_.blocks.back()).add(std::move(line)); }
+  void add_detail(const char* label, const std::string& text) { add(labelled(label, text, 3, 9)); }
+
+  void add_more_in_json(std::size_t all, std::size_t shown, std::string_view noun) {
+    if (all > shown) add({fmt::format("--json lists {}.", counted(all - shown, noun))});
   }
 
-  [[nodiscard]] std::string remedy_lines(const Remedy& remedy) const {
-    std::string text;
-    for (const std::string& cure : remedy.texts(diagnosis_.framework)) text += line("cure", cure);
-    return remedy.has_case() ? text + line("confirm", remedy.confirming_command()) : text;
+  void add_remedy(const Remedy& remedy) {
+    for (const std::string& cure : remedy.texts(diagnosis_.framework)) add_detail("cure", cure);
+    if (remedy.has_case()) add_detail("confirm", remedy.confirming_command());
   }
 
   // The idlest first.
-  [[nodiscard]] std::string gpus() const {
+  void add_gpus() {
     std::vector<const IdleTime*> all;
     all.reserve(diagnosis_.idle.size());
     for (const IdleTime& gpu : diagnosis_.idle) all.push_back(&gpu);
     std::stable_sort(all.begin(), all.end(), [](auto* a, auto* b) { return a->idle > b->idle; });
-    std::string text;
-    for (std::size_t i = 0; i < std::min(all.size(), kShownGpus); ++i) text += gpu_text(*all[i]);
-    return text + more_in_json(all.size(), kShownGpus, "more GPU");
+    for (std::size_t i = 0; i < std::min(all.size(), kShownGpus); ++i) add_gpu(*all[i]);
+    add_more_in_json(all.size(), kShownGpus, "more GPU");
   }
 
-  [[nodiscard]] std::string gpu_text(const IdleTime& gpu) const {
+  void add_gpu(const IdleTime& gpu) {
+    constexpr std::size_t kNameWidth = 15;
     const Nanoseconds span = gpu.span.length();
-    const auto row = [&](const char* name, Nanoseconds time, Colour colour) {
-      return fmt::format("{} {:>8} {:>6}\n", terminal_.paint(fmt::format(" {:<14}", name), colour),
-                         format_time(time), format_share(time, span));
+    const auto add_row = [&](const char* name, Nanoseconds time, Colour colour) {
+      add({.indent = 1,
+           .label = {name, colour},
+           .label_width = kNameWidth,
+           .figures = {{format_time(time), 8}, {format_share(time, span), 7}}});
     };
-    std::string text =
-        '\n' +
-        wrap(fmt::format("{}{}: a span of {}, from {}", gpu_label(diagnosis_, gpu),
-                         gpu.device.name.empty() ? "" : " (" + shorten(gpu.device.name, 60) + ')',
-                         format_time(span), moment_text(timeline_, gpu.span.all().front().from)),
-             terminal_.width);
-    text += row("computing", span - gpu.idle, Colour::green) + kernel_lines(gpu);
+    begin_passage();
+    add({fmt::format("{}{}: a span of {}, from {}", gpu_label(diagnosis_, gpu),
+                     gpu.device.name.empty() ? "" : " (" + shorten(gpu.device.name, 60) + ')',
+                     format_time(span), moment_text(timeline_, gpu.span.all().front().from))});
+    add_row("computing", span - gpu.idle, Colour::green);
+    add_kernels(gpu);
     for (const IdleCause& cause : gpu.causes) {
-      text += row(name_of(cause.cause), cause.time, Colour::bold);
-      if (stands_out(gpu, cause)) text += cause_lines(gpu, cause);
+      add_row(name_of(cause.cause), cause.time, Colour::bold);
+      if (stands_out(gpu, cause)) add_cause(gpu, cause);
     }
     for (const std::string& step : step_lines(timeline_, gpu))
-      text += wrap(step, terminal_.width, " step           ");
-    return text;
+      add(labelled("step", step, 1, kNameWidth));
   }
 
-  [[nodiscard]] std::string kernel_lines(const IdleTime& gpu) const {
+  void add_kernels(const IdleTime& gpu) {
     double all = 0;
     for (const KernelTime& kernel : gpu.busy.kernels) all += kernel.nanoseconds;
-    std::string text;
     for (const KernelTime& kernel :
          std::span(gpu.busy.kernels).first(std::min(kShownKernels, gpu.busy.kernels.size()))) {
-      text += line("kernel", fmt::format("{}: {} in {}, {} of kernel time",
-                                         kernel_label(timeline_.names[kernel.name]),
-                                         format_us(kernel.nanoseconds / 1e3),
-                                         counted(kernel.count, "launch", "launches"),
-                                         format_share(kernel.nanoseconds, all)));
+      add_detail("kernel", fmt::format("{}: {} in {}, {} of kernel time",
+                                       kernel_label(timeline_.names[kernel.name]),
+                                       format_us(kernel.nanoseconds / 1e3),
+                                       counted(kernel.count, "launch", "launches"),
+                                       format_share(kernel.nanoseconds, all)));
     }
     for (const KernelNote& note : gpu.busy.notes) {
-      text += line("note", note_sentence(timeline_, gpu, note)) + remedy_lines(remedy_for(note));
+      add_detail("note", note_sentence(timeline_, gpu, note));
+      add_remedy(remedy_for(note));
     }
     // The kernels are worth a closer look only where they take most of the time.
-    const bool matter = gpu.idle < gpu.span.length() / 2 && !gpu.busy.kernels.empty();
-    return matter
-               ? text + line("inside", "Nsight Compute (ncu) shows how well a kernel uses the GPU")
-               : text;
+    if (gpu.idle < gpu.span.length() / 2 && !gpu.busy.kernels.empty())
+      add_detail("inside", "Nsight Compute (ncu) shows how well a kernel uses the GPU");
   }
 
-  [[nodiscard]] std::string cause_lines(const IdleTime& gpu, const IdleCause& cause) const {
-    std::string text;
-    if (cause.cause == Cause::launch_bound) text += line("in", gaps_text(cause));
-    for (const std::string& item : main_items(timeline_, gpu, cause)) text += line("from", item);
+  void add_cause(const IdleTime& gpu, const IdleCause& cause) {
+    if (cause.cause == Cause::launch_bound) add_detail("in", gaps_text(cause));
+    for (const std::string& item : main_items(timeline_, gpu, cause)) add_detail("from", item);
     if (cause.cause == Cause::launch_bound && gpu.tracing > 0) {
-      text += line("tracing",
-                   fmt::format("up to {} of this ({}) may be the tracing's own",
-                               format_time(gpu.tracing), format_share(gpu.tracing, cause.time)));
+      add_detail("tracing",
+                 fmt::format("up to {} of this ({}) may be the tracing's own",
+                             format_time(gpu.tracing), format_share(gpu.tracing, cause.time)));
     }
-    return text + remedy_lines(remedy_for(timeline_, gpu, cause));
+    add_remedy(remedy_for(timeline_, gpu, cause));
   }
 
-  [[nodiscard]] std::string start_up() const {
+  void add_start_up() {
     const auto longest =
         std::max_element(diagnosis_.idle.begin(), diagnosis_.idle.end(), [](auto& a, auto& b) {
           return a.before_span + a.after_span < b.before_span + b.after_span;
         });
     const std::string text =
         longest == diagnosis_.idle.end() ? "" : start_up_text(timeline_, *longest);
-    if (text.empty()) return "";
-    return wrap(
-        text + (diagnosis_.idle.size() > 1 ? " (" + gpu_label(diagnosis_, *longest) + ")." : "."),
-        terminal_.width, "Start-up and exit: ");
+    if (text.empty()) return;
+    add(labelled(
+        "Start-up and exit:",
+        text + (diagnosis_.idle.size() > 1 ? " (" + gpu_label(diagnosis_, *longest) + ")." : ".")));
   }
 
-  [[nodiscard]] std::string findings() const {
-    std::string text;
+  void add_findings() {
     std::size_t rank = 0;
     for (const Finding& finding : diagnosis_.findings) {
-      if (is_minor(finding) || ++rank > kDetailedFindings) continue;
-      text += fmt::format("\n{}. {}", rank, finding_text(finding));
+      if (!is_minor(finding) && ++rank <= kDetailedFindings) add_finding(rank, finding);
     }
-    return text + more_in_json(rank, kDetailedFindings, "more finding");
+    add_more_in_json(rank, kDetailedFindings, "more finding");
   }
 
   [[nodiscard]] std::string waits_text(const Finding& finding) const {
@@ -147,21 +148,23 @@ class TextReport {
     return totals_.devices.size() > 1 ? fmt::format("{}, device {}", text, stall.device) : text;
   }
 
-  [[nodiscard]] std::string finding_text(const Finding& finding) const {
+  void add_finding(std::size_t rank, const Finding& finding) {
     const Stall& stall = finding.worst;
-    std::string text = fmt::format(
-        "{} ({}, {})\n", terminal_.paint(stall.anomaly->title, Colour::bold),
-        stall.anomaly->case_name,
-        terminal_.paint(name_of(stall.confidence),
-                        stall.confidence == Confidence::certain ? Colour::red : Colour::yellow));
-    text += line(
+    const Cell confidence(name_of(stall.confidence),
+                          stall.confidence == Confidence::certain ? Colour::red : Colour::yellow);
+    begin_passage();
+    add({.text = {stall.anomaly->title, Colour::bold},
+         .label = fmt::format("{}.", rank),
+         .more = {fmt::format(" ({}, ", stall.anomaly->case_name), confidence, ")"}});
+    add_detail(
         "gain",
         fmt::format("up to {}, or {} of the span{}", format_time(finding.recoverable),
                     format_share(finding.recoverable, finding.span),
                     finding.slows_work ? " (an upper bound: all of the delay is counted)" : ""));
-    text += line("waited", waits_text(finding)) + line("worst", sentence(timeline_, stall));
-    for (const auto& [role, index] : parties_of(stall)) text += line(role, party_text(index));
-    return text + remedy_lines(*stall.anomaly);
+    add_detail("waited", waits_text(finding));
+    add_detail("worst", sentence(timeline_, stall));
+    for (const auto& [role, index] : parties_of(stall)) add_detail(role, party_text(index));
+    add_remedy(*stall.anomaly);
   }
 
   [[nodiscard]] std::string party_text(EventIndex index) const {
@@ -176,7 +179,7 @@ class TextReport {
                        range.empty() ? "" : ", in \"" + shorten(range, 80) + '"');
   }
 
-  [[nodiscard]] std::string footnotes() const {
+  void add_footnotes() {
     std::vector<std::string> notes;
     std::size_t all = 0;
     for (const Finding& finding : diagnosis_.findings) {
@@ -191,10 +194,10 @@ class TextReport {
                       culprit == kNoEvent ? "" : ", behind " + noun_for(timeline_, culprit), gain));
     }
     if (all > kShownFootnotes) notes.push_back(fmt::format("and {} more", all - kShownFootnotes));
-    return notes.empty() ? "" : wrap(join(notes, ", ") + '.', terminal_.width, "Minor waits: ");
+    if (!notes.empty()) add(labelled("Minor waits:", join(notes, ", ") + '.'));
   }
 
-  [[nodiscard]] std::string contents() const {
+  void add_contents() {
     const std::size_t migrations = timeline_.count(Kind::migration);
     std::string text = fmt::format("{}: {}, {}, {} and {}, in {} on {}", timeline_.source,
                                    counted(timeline_.count(Kind::kernel), "kernel"),
@@ -207,13 +210,11 @@ class TextReport {
     if (diagnosis_.range) {
       text += ". Only ranges that match \"" + printable(*diagnosis_.range) + "\" were analysed";
     }
-    text = wrap(text + '.', terminal_.width);
-    for (const std::string& note : notes_on(timeline_, diagnosis_))
-      text += wrap(note, terminal_.width);
-    return text;
+    add({text + '.'});
+    for (const std::string& note : notes_on(timeline_, diagnosis_)) add({note});
   }
 
-  [[nodiscard]] std::string coverage() const {
+  void add_coverage() {
     std::vector<std::string> clean = rule_names();
     std::map<std::string, std::vector<std::string>> rules_by_reason;
     for (const Finding& finding : diagnosis_.findings)
@@ -222,27 +223,24 @@ class TextReport {
       std::erase(clean, rule.case_name);
       rules_by_reason[rule.reason].emplace_back(rule.case_name);
     }
-    std::string text =
-        clean.empty() ? "" : wrap(join(clean, ", "), terminal_.width, "No sign of: ");
+    if (!clean.empty()) add(labelled("No sign of:", join(clean, ", ")));
     for (const auto& [reason, rules] : rules_by_reason) {
       const bool all = rules.size() == rule_names().size();
-      text += wrap(fmt::format("{} ({})", all ? "any rule" : join(rules, ", "), reason),
-                   terminal_.width, "Could not look: ");
+      add(labelled("Could not look:",
+                   fmt::format("{} ({})", all ? "any rule" : join(rules, ", "), reason)));
     }
-    return text;
   }
 
   const Timeline& timeline_;
   const Diagnosis& diagnosis_;
-  const Terminal& terminal_;
   TraceTotals totals_;
+  Document page_;
 };
 
 }  // namespace
 
-std::string report_text(const Timeline& timeline, const Diagnosis& diagnosis,
-                        const Terminal& terminal) {
-  return TextReport(timeline, diagnosis, terminal).text();
+Document report_document(const Timeline& timeline, const Diagnosis& diagnosis) {
+  return TextReport(timeline, diagnosis).document();
 }
 
 }  // namespace cuquirks::diagnose

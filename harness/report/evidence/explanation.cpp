@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 #include "common/format.h"
@@ -11,12 +12,6 @@
 
 namespace cuquirks::evidence {
 namespace {
-
-std::string indented(const std::string& lines) {
-  std::string out;
-  for (const std::string& line : split(lines, '\n')) out += "  " + line + '\n';
-  return out;
-}
 
 // A reading's name ends in its unit, and counts are summed over the samples.
 std::string reading_text(const std::string& name, const std::vector<double>& values) {
@@ -40,36 +35,35 @@ std::vector<std::string> variables_of(const Arm* arm) {
 }
 
 // The control, the provoked arm and the best cure, of those that have a timeline.
-std::vector<const ArmEvidence*> arms_to_draw(Experiment experiment, const Evidence& evidence) {
+std::vector<ArmEvidence> arms_to_draw(Experiment experiment, const Evidence& evidence) {
   for (const ArmEvidence& traced : evidence.arms) {
     if (traced.missing.empty()) continue;
     std::erase_if(experiment.arms, [&](const Arm& arm) { return arm.name == traced.name; });
   }
   const Arm* best = experiment.best_cure();
-  std::vector<const ArmEvidence*> drawn;
+  std::vector<ArmEvidence> drawn;
   for (const ArmEvidence& arm : evidence.arms) {
     const bool wanted = arm.role != Role::cure || (best != nullptr && best->name == arm.name);
-    if (wanted && arm.missing.empty()) drawn.push_back(&arm);
+    if (wanted && arm.missing.empty()) drawn.push_back(arm);
   }
   return drawn;
 }
 
 class Explanation {
  public:
-  Explanation(const Case& anomaly, const Terminal& terminal)
-      : anomaly_(anomaly), terminal_(terminal), inner_{terminal.colour, width() - 2} {}
+  explicit Explanation(const Case& anomaly) : anomaly_(anomaly) {}
 
   void add_heading(const Result& result) {
-    out_ += terminal_.paint(anomaly_.name, Colour::bold) + '\n';
+    new_passage().add({Cell(anomaly_.name, Colour::bold)});
     add_paragraph("", anomaly_.summary);
     add_paragraph("Machine", machine_text(result));
     add_paragraph("Cause", anomaly_.cause);
   }
 
   void add(const Experiment& experiment) {
-    out_ += fmt::format(
-        "\n{}: {}\n", terminal_.paint(anomaly_.name + '/' + experiment.name, Colour::bold),
-        terminal_.paint(name_of(experiment.verdict), colour_of(experiment.verdict)));
+    new_passage().add(
+        {.text = {anomaly_.name + '/' + experiment.name, Colour::bold},
+         .more = {": ", Cell(name_of(experiment.verdict), colour_of(experiment.verdict))}});
     add_paragraph("Claim", experiment.claim);
     add_paragraph("Reason", experiment.reason);
     if (experiment.ratio) {
@@ -81,21 +75,27 @@ class Explanation {
     add_paragraph("Documented", documentation_text(experiment));
     add_arms(experiment);
     add_readings(experiment);
+    new_passage();
     add_cures(experiment);
     add_evidence_text(experiment);
   }
 
-  [[nodiscard]] const std::string& text() const { return out_; }
+  Document document() && { return std::move(page_); }
 
  private:
-  [[nodiscard]] std::size_t width() const { return std::max<std::size_t>(terminal_.width, 40); }
-
-  void add_paragraph(const std::string& label, const std::string& text) {
+  Passage& new_passage() {
     constexpr std::size_t kReadableWidth = 100;
+    return std::get<Passage>(page_.blocks.emplace_back(Passage{.max_width = kReadableWidth}));
+  }
+
+  // Continues the last passage.
+  void add_paragraph(const std::string& label, const std::string& text) {
     if (text.empty()) return;
-    out_ += wrap(printable(text), std::min(width(), kReadableWidth),
-                 label.empty() ? "  " : fmt::format("  {:<12}", label));
-    if (!out_.ends_with('\n')) out_ += '\n';
+    std::get<Passage>(page_.blocks.back()).add(labelled(label, text, 2, label.empty() ? 0 : 12));
+  }
+
+  static Grid inset_table(std::vector<std::string> headings) {
+    return {.headings = std::move(headings), .indent = 2, .cuts_cells = true};
   }
 
   void add_onset(const Experiment& experiment) {
@@ -123,17 +123,16 @@ class Explanation {
     const auto figure = [&](double value) {
       return experiment.threshold.counts_violations ? fmt::format("{:g}", value) : format_us(value);
     };
-    Table table({"arm", "role", "median", "p99", "max", "samples", ""});
-    bool any = false;
+    Grid table = inset_table({"arm", "role", "median", "p99", "max", "samples", ""});
     for (const Arm& arm : experiment.arms) {
       if (arm.samples.empty()) continue;
       const Summary summary = summarize(arm.samples);
-      table.add_row({arm.name, name_of(arm.role), figure(summary.median), figure(summary.p99),
-                     figure(summary.max), std::to_string(arm.samples.size()),
-                     Cell(arm.description, Colour::dim)});
-      any = true;
+      table.rows.push_back({arm.name, name_of(arm.role), figure(summary.median),
+                            figure(summary.p99), figure(summary.max),
+                            std::to_string(arm.samples.size()),
+                            Cell(arm.description, Colour::dim)});
     }
-    if (any) out_ += '\n' + indented(table.render(inner_));
+    if (!table.rows.empty()) page_.blocks.emplace_back(std::move(table));
   }
 
   void add_readings(const Experiment& experiment) {
@@ -146,7 +145,7 @@ class Explanation {
     if (names.empty()) return;
     std::vector<std::string> headings{"arm"};
     headings.insert(headings.end(), names.begin(), names.end());
-    Table table(headings);
+    Grid table = inset_table(headings);
     for (const Arm& arm : experiment.arms) {
       if (arm.readings.empty()) continue;
       std::vector<Cell> cells{arm.name};
@@ -154,14 +153,13 @@ class Explanation {
         const auto found = arm.readings.find(name);
         cells.emplace_back(found != arm.readings.end() ? reading_text(name, found->second) : "");
       }
-      table.add_row(std::move(cells));
+      table.rows.push_back(std::move(cells));
     }
-    out_ += '\n' + indented(table.render(inner_));
+    page_.blocks.emplace_back(std::move(table));
   }
 
   void add_cures(const Experiment& experiment) {
     if (experiment.verdict != Verdict::present) return;
-    out_ += '\n';
     if (experiment.arm(Role::cure) == nullptr) add_paragraph("Cure", "none known");
     for (const Arm& arm : experiment.arms) {
       if (arm.role != Role::cure) continue;
@@ -181,7 +179,6 @@ class Explanation {
       if (experiment.verdict == Verdict::present) add_paragraph("Evidence", "none was recorded");
       return;
     }
-    if (experiment.verdict != Verdict::present) out_ += '\n';
     add_paragraph("Evidence", evidence->missing.empty()
                                   ? evidence->sentence
                                   : "No timeline: " + evidence->missing + '.');
@@ -189,14 +186,13 @@ class Explanation {
       if (arm.missing.empty()) continue;
       add_paragraph(" ", fmt::format("No timeline of {}: {}.", arm.name, arm.missing));
     }
-    const std::vector<const ArmEvidence*> shown = arms_to_draw(experiment, *evidence);
-    if (!shown.empty()) out_ += '\n' + draw_timelines(shown, terminal_);
+    std::vector<ArmEvidence> shown = arms_to_draw(experiment, *evidence);
+    if (!shown.empty())
+      page_.blocks.emplace_back(Drawing{std::bind_front(draw_timelines, std::move(shown))});
   }
 
   const Case& anomaly_;
-  const Terminal& terminal_;
-  Terminal inner_;
-  std::string out_;
+  Document page_;
 };
 
 }  // namespace
@@ -204,14 +200,13 @@ class Explanation {
 
 namespace cuquirks {
 
-std::string explain(const Result& result, const Case& anomaly, const std::string& experiment,
-                    const Terminal& terminal) {
-  evidence::Explanation explanation(anomaly, terminal);
+Document explain(const Result& result, const Case& anomaly, const std::string& experiment) {
+  evidence::Explanation explanation(anomaly);
   explanation.add_heading(result);
   for (const Experiment* chosen : evidence::experiments_named(anomaly, experiment)) {
     explanation.add(*chosen);
   }
-  return explanation.text();
+  return std::move(explanation).document();
 }
 
 }  // namespace cuquirks

@@ -3,15 +3,14 @@
 
 #include <string>
 
-#include "common/table.h"
+#include "common/document.h"
 #include "results/result.h"
 
 namespace cuquirks {
 
 // Both take one experiment's name, or "" for all. They throw InputError for a name that the case
 // lacks, and for evidence that is malformed.
-std::string explain(const Result& result, const Case& anomaly, const std::string& experiment,
-                    const Terminal& terminal);
+Document explain(const Result& result, const Case& anomaly, const std::string& experiment);
 
 // Chrome trace JSON, with one process for each arm. Throws InputError if no arm has a timeline.
 std::string evidence_as_chrome_trace(const Case& anomaly, const std::string& experiment);

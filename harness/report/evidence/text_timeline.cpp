@@ -121,13 +121,13 @@ std::string channels_text(const Row& row) {
 
 }  // namespace
 
-std::string draw_timelines(const std::vector<const ArmEvidence*>& arms, const Terminal& terminal) {
+std::string draw_timelines(const std::vector<ArmEvidence>& arms, const Terminal& terminal) {
   constexpr std::size_t kMargins = 29;  // the indent, the frame, and three channels
   trace::Nanoseconds span = 1;
   std::size_t label_width = 0;
-  for (const ArmEvidence* arm : arms) {
-    span = std::max(span, arm->duration);
-    for (const trace::Event& event : arm->timeline.events) {
+  for (const ArmEvidence& arm : arms) {
+    span = std::max(span, arm.duration);
+    for (const trace::Event& event : arm.timeline.events) {
       label_width = std::max(label_width, label_of(row_of(event)).size());
     }
   }
@@ -138,10 +138,10 @@ std::string draw_timelines(const std::vector<const ArmEvidence*>& arms, const Te
   std::string out;
   std::set<char> used;
   bool any_channel = false;
-  for (const ArmEvidence* arm : arms) {
-    const std::string title = fmt::format("{}: {}", name_of(arm->role), printable(arm->name));
+  for (const ArmEvidence& arm : arms) {
+    const std::string title = fmt::format("{}: {}", name_of(arm.role), printable(arm.name));
     out += "  " + terminal.paint(title, Colour::bold) + '\n';
-    for (const auto& [key, row] : canvas.rows_of(*arm)) {
+    for (const auto& [key, row] : canvas.rows_of(arm)) {
       const std::string channels = channels_text(row);
       out += fmt::format("  {} {:<{}} |{}|{:{}}{}\n", row.in_wait ? '>' : ' ', label_of(key),
                          label_width, painted(row.marks, terminal), "",

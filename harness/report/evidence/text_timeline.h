@@ -10,6 +10,6 @@
 namespace cuquirks::evidence {
 
 // The arms one below the other, on one scale, with a row for each stream and thread, and a legend.
-std::string draw_timelines(const std::vector<const ArmEvidence*>& arms, const Terminal& terminal);
+std::string draw_timelines(const std::vector<ArmEvidence>& arms, const Terminal& terminal);
 
 }  // namespace cuquirks::evidence

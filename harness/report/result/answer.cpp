@@ -183,39 +183,35 @@ Answer is_machine_normal(const Result& result, const References& references) {
   return answer;
 }
 
-std::string answer_text(const Answer& answer, const std::string& subject,
-                        const Terminal& terminal) {
-  const std::string question = printable("Is " + subject + " normal? ");
-  std::string out = wrap(question + answer.word.text + answer.reason, terminal.width);
-  if (out.starts_with(question + answer.word.text)) {
-    out.replace(0, question.size() + answer.word.text.size(),
-                terminal.paint(question, Colour::bold) +
-                    terminal.paint(answer.word.text, answer.word.colour));
-  }
+Passage answer_lines(const Answer& answer, const std::string& subject) {
+  Passage out;
+  out.add({.text = {"Is " + subject + " normal? ", Colour::bold},
+           .more = {answer.word, answer.reason}});
   constexpr std::size_t kMostListed = 4;
   std::size_t shown = 0;
   for (const auto& [path, how] : answer.departures.by_experiment) {
     if (shown++ == kMostListed) {
-      return out + fmt::format("  And {} more, which `cuquirks show` lists.\n",
-                               answer.departures.by_experiment.size() - kMostListed);
+      out.add({fmt::format("And {} more, which `cuquirks show` lists.",
+                           answer.departures.by_experiment.size() - kMostListed),
+               2});
+      break;
     }
-    out += wrap(fmt::format("{} is {}.", path, how), terminal.width, "  ");
+    out.add({fmt::format("{} is {}.", path, how), 2});
   }
   return out;
 }
 
-std::string remarks_text(const Answer& answer, const CommandWords& words,
-                         const Terminal& terminal) {
-  std::string out;
-  for (const std::string& remark : answer.remarks) out += wrap(remark, terminal.width);
+Passage remark_lines(const Answer& answer, const CommandWords& words) {
+  Passage out;
+  for (const std::string& remark : answer.remarks) out.add({remark});
   if (answer.newer_driver.empty()) return out;
-  return out +
-         wrap(fmt::format("Driver {} is newer than the reference's, and \"normal\" does not mean "
-                          "that it is as fast. To find out, compare this result with one of the "
-                          "same machine on its old driver:",
-                          answer.newer_driver),
-              terminal.width) +
-         command_line_text({words.program, "compare", "--baseline", "OLD.json", words.result_file});
+  out.add(
+      {fmt::format("Driver {} is newer than the reference's, and \"normal\" does not mean "
+                   "that it is as fast. To find out, compare this result with one of the "
+                   "same machine on its old driver:",
+                   answer.newer_driver)});
+  out.add(command_line({words.program, "compare", "--baseline", "OLD.json", words.result_file}));
+  return out;
 }
 
 }  // namespace cuquirks::reference

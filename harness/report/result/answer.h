@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/table.h"
+#include "common/document.h"
 #include "compare/references.h"
 #include "report/result/next_steps.h"
 
@@ -22,9 +22,9 @@ struct Answer {
 Answer is_machine_normal(const Result& result, const References& references);
 
 // The question, which names `subject`, with its answer and the first few departures.
-std::string answer_text(const Answer& answer, const std::string& subject, const Terminal& terminal);
+Passage answer_lines(const Answer& answer, const std::string& subject);
 
 // The remarks, and on a newer driver the command that says whether it is as fast as the old one.
-std::string remarks_text(const Answer& answer, const CommandWords& words, const Terminal& terminal);
+Passage remark_lines(const Answer& answer, const CommandWords& words);
 
 }  // namespace cuquirks::reference

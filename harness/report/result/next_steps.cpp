@@ -10,7 +10,7 @@ namespace {
 
 #ifdef _WIN32
 // These suit PowerShell, which runs a quoted program only after an ampersand.
-constexpr std::string_view kBeforeQuotedProgram = " &";
+constexpr std::string_view kBeforeQuotedProgram = "& ";
 constexpr std::string_view kPlainPunctuation = "-_./:\\", kQuoteWithinQuotes = "''";
 #else
 constexpr std::string_view kBeforeQuotedProgram;
@@ -34,19 +34,22 @@ bool is_worth_reporting(const RankedExperiment& row) {
 
 }  // namespace
 
-std::string command_line_text(const std::vector<std::string>& words) {
-  std::string line = " ";
+TextLine command_line(const std::vector<std::string>& words) {
+  std::string line;
   if (shell_word(words.at(0)) != words[0]) line += kBeforeQuotedProgram;
-  for (const std::string& word : words) line += ' ' + shell_word(word);
-  return line + '\n';
+  for (const std::string& word : words) line += shell_word(word) + ' ';
+  line.pop_back();
+  return {.text = line, .indent = 2, .is_verbatim = true};
 }
 
-std::string next_steps_text(const Result& result, const Departures& departures,
-                            const CommandWords& words, const Terminal& terminal) {
-  std::vector<std::string> steps;
+Passage next_steps(const Result& result, const Departures& departures, const CommandWords& words) {
+  constexpr std::size_t kMostSteps = 2;
+  Passage steps;
   const auto suggest = [&](const char* purpose, std::vector<std::string> arguments) {
+    if (steps.lines.size() == 2 * kMostSteps) return;
     arguments.insert(arguments.begin(), words.program);
-    steps.push_back(wrap(purpose, terminal.width) + command_line_text(arguments));
+    steps.add({purpose});
+    steps.add(command_line(arguments));
   };
   std::vector<RankedExperiment> rows = rank_experiments(result, departures);
   // Wrong data that the reference shows too says less about this machine than a departure does.
@@ -79,8 +82,7 @@ std::string next_steps_text(const Result& result, const Departures& departures,
     suggest("To see what each call costs, and how much that varies:",
             {"show", words.result_file, result.costs[0].case_name});
   }
-  steps.resize(std::min<std::size_t>(steps.size(), 2));
-  return join(steps, "");
+  return steps;
 }
 
 }  // namespace cuquirks

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/table.h"
+#include "common/document.h"
 #include "report/result/ranking.h"
 
 namespace cuquirks {
@@ -16,10 +16,9 @@ struct CommandWords {
 };
 
 // The words as an indented line, quoted so that a shell takes each as one argument and as text.
-std::string command_line_text(const std::vector<std::string>& words);
+TextLine command_line(const std::vector<std::string>& words);
 
 // At most two commands, each after its purpose; empty if the result has nothing to look into.
-std::string next_steps_text(const Result& result, const Departures& departures,
-                            const CommandWords& words, const Terminal& terminal);
+Passage next_steps(const Result& result, const Departures& departures, const CommandWords& words);
 
 }  // namespace cuquirks

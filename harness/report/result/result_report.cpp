@@ -1,40 +1,25 @@
 #include "report/result/result_report.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "common/format.h"
 #include "common/text_file.h"
-#include "os/system.h"
-#include "report/result/summary.h"
 
 namespace cuquirks {
 
-ResultReport::ResultReport(const Result& result, const reference::References& references)
-    : result_(result), answer_(reference::is_machine_normal(result, references)) {}
-
-void ResultReport::print_table() const {
-  fmt::print("{}", summary_text(result_, os::terminal(), answer_.departures));
-}
-
-void ResultReport::print_ending(const std::string& program,
-                                const std::filesystem::path& result_file) const {
-  const Terminal terminal = os::terminal();
+Document run_ending(const Result& result, const reference::Answer& answer,
+                    const std::string& program, const std::filesystem::path& result_file) {
   const std::string file = to_utf8(result_file);
   const CommandWords words{program, file.starts_with('-') ? "./" + file : file};
-  const std::string steps = next_steps_text(result_, answer_.departures, words, terminal);
-  fmt::print("{}\n{}{}", steps.empty() ? "" : '\n' + steps,
-             answer_text(answer_, "this machine", terminal),
-             remarks_text(answer_, words, terminal));
+  Passage conclusion = answer_lines(answer, "this machine");
+  conclusion.append(remark_lines(answer, words));
+  return {{next_steps(result, answer.departures, words), conclusion}};
 }
 
-reference::References installed_references() {
-  return reference::read_references(reference::reference_folder());
-}
-
-void print_brief_answers(const std::vector<reference::Answer>& answers) {
-  const auto plain_text = [&](std::size_t gpu) { return answer_text(answers[gpu], "", {}); };
+Document brief_answers(const std::vector<reference::Answer>& answers) {
+  const auto plain_text = [&](std::size_t gpu) {
+    return Document{{answer_lines(answers[gpu], "")}}.text({});
+  };
   std::vector<std::vector<std::size_t>> groups;
   for (std::size_t gpu = 0; gpu < answers.size(); ++gpu) {
     const auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& gpus) {
@@ -42,7 +27,7 @@ void print_brief_answers(const std::vector<reference::Answer>& answers) {
     });
     (group != groups.end() ? *group : groups.emplace_back()).push_back(gpu);
   }
-  fmt::print("\n");
+  Passage lines;
   for (const std::vector<std::size_t>& gpus : groups) {
     std::vector<std::string> numbers;
     numbers.reserve(gpus.size());
@@ -53,8 +38,9 @@ void print_brief_answers(const std::vector<reference::Answer>& answers) {
     reference::Answer answer = answers[gpus[0]];
     // Several lists of departures would push the gate's conclusion off the screen.
     if (groups.size() > 2) answer.departures = {};
-    fmt::print("{}", answer_text(answer, subject, os::terminal()));
+    lines.append(answer_lines(answer, subject));
   }
+  return {{lines}};
 }
 
 }  // namespace cuquirks

@@ -1,4 +1,4 @@
-// What `run`, `show` and `merge` print about a whole result.
+// What `run`, `show` and `merge` say after a result's table.
 #pragma once
 
 #include <filesystem>
@@ -9,25 +9,11 @@
 
 namespace cuquirks {
 
-class ResultReport {
- public:
-  // The result must outlive the report.
-  ResultReport(const Result& result, const reference::References& references);
-
-  void print_table() const;
-  // The commands to type next, and then whether the machine is normal.
-  void print_ending(const std::string& program, const std::filesystem::path& result_file) const;
-
-  [[nodiscard]] const reference::Answer& answer() const { return answer_; }
-
- private:
-  const Result& result_;
-  reference::Answer answer_;
-};
-
-reference::References installed_references();
+// What follows the table: the commands to type next, and then whether the machine is normal.
+Document run_ending(const Result& result, const reference::Answer& answer,
+                    const std::string& program, const std::filesystem::path& result_file);
 
 // Only the answers, to follow other output. `answers[i]` is of GPU i, and like ones are given once.
-void print_brief_answers(const std::vector<reference::Answer>& answers);
+Document brief_answers(const std::vector<reference::Answer>& answers);
 
 }  // namespace cuquirks

@@ -13,9 +13,6 @@ namespace {
 
 using Rows = std::vector<RankedExperiment>;
 
-constexpr const char* kRowIndent = "  ";
-constexpr std::string_view kDetailIndent = "    ";
-
 std::string impact_text(const Experiment& experiment) {
   if (experiment.verdict != Verdict::present) return name_of(experiment.verdict);
   if (experiment.threshold.counts_violations) return violations_text(experiment);
@@ -48,37 +45,31 @@ std::string why_absent_despite_ratio(const Experiment& experiment) {
 
 class SummaryPage {
  public:
-  SummaryPage(const Result& result, const Terminal& terminal, const Departures& departures)
-      : result_(result),
-        terminal_(terminal),
-        departures_(departures),
-        rows_(rank_experiments(result, departures)) {
-    // One long name must not push every other row's cells off the screen.
-    constexpr std::size_t kWidestNameColumn = 46;
-    for (const RankedExperiment& row : rows_) {
-      if (row.section == Section::error || row.section > Section::documented) continue;
-      name_width_ = std::max(name_width_, std::min(display_width(row.path), kWidestNameColumn));
-      impact_width_ = std::max(impact_width_, display_width(impact_text(*row.experiment)));
-    }
-  }
+  SummaryPage(const Result& result, const Departures& departures)
+      : result_(result), departures_(departures), rows_(rank_experiments(result, departures)) {}
 
-  [[nodiscard]] std::string text() const {
-    std::vector<std::string> parts{
-        wrap(machine_text(result_), terminal_.width),
-        reasons("Errors", Verdict::error, Section::error, &Cost::error),
-        effects("Wrong data or wrong order", Colour::red, Section::wrong_data),
-        effects("Different from the reference " + departures_.reference,
-                departures_.are_expected ? Colour::bold : Colour::red, Section::departure),
-        effects("Present, and not fully documented by CUDA", Colour::bold, Section::undocumented),
-        effects("Present, and documented: traps to avoid", Colour::bold, Section::documented),
-        key_to_times(),
-        // Beside experiments, a long list of times would bury the findings.
-        rows_.empty() ? costs_in_brief(result_.costs, terminal_) : "",
-        reasons("Inconclusive", Verdict::inconclusive, Section::inconclusive, nullptr),
-        reasons("Skipped", Verdict::skipped, Section::skipped, &Cost::skipped), absent(),
-        warnings() + totals()};
-    std::erase(parts, "");
-    return join(parts, "\n");
+  Document document() && {
+    page_.blocks.emplace_back(Cell(machine_text(result_)));
+    add_reasons("Errors", Verdict::error, Section::error, &Cost::error);
+    add_effects("Wrong data or wrong order", Colour::red, Section::wrong_data);
+    add_effects("Different from the reference " + departures_.reference,
+                departures_.are_expected ? Colour::bold : Colour::red, Section::departure);
+    add_effects("Present, and not fully documented by CUDA", Colour::bold, Section::undocumented);
+    add_effects("Present, and documented: traps to avoid", Colour::bold, Section::documented);
+    if (shows_two_times())
+      page_.blocks.emplace_back(Cell("A → B is the time without and with the trigger."));
+    // Beside experiments, a long list of times would bury the findings.
+    if (rows_.empty()) {
+      for (Columns& costs : costs_in_brief(result_.costs))
+        page_.blocks.emplace_back(std::move(costs));
+    }
+    add_reasons("Inconclusive", Verdict::inconclusive, Section::inconclusive, nullptr);
+    add_reasons("Skipped", Verdict::skipped, Section::skipped, &Cost::skipped);
+    add_absent();
+    Passage ending = warnings();
+    ending.add({totals()});
+    page_.blocks.emplace_back(std::move(ending));
+    return std::move(page_);
   }
 
  private:
@@ -88,74 +79,45 @@ class SummaryPage {
     return rows;
   }
 
-  [[nodiscard]] std::string heading(const std::string& title, std::size_t count,
-                                    Colour colour) const {
-    return terminal_.paint(fmt::format("{} ({})", title, count), colour) + '\n';
-  }
-
-  // Nothing is ever cut short, since the names are what the user types next.
-  [[nodiscard]] std::string cells(const std::string& name, const std::string& impact,
-                                  const std::string& cure) const {
-    std::string line = fmt::format("{}{:<{}}  {:<{}}  {}", kRowIndent, printable(name), name_width_,
-                                   impact, impact_width_, printable(cure));
-    line.erase(line.find_last_not_of(' ') + 1);
-    return line;
-  }
-
-  [[nodiscard]] bool fits(const std::string& line) const {
-    return display_width(line) <= terminal_.width;
-  }
-
-  // The cells that do not fit the terminal get lines of their own.
-  [[nodiscard]] std::string row_text(const RankedExperiment& row, bool has_cure_column) const {
-    const std::string impact = impact_text(*row.experiment), cure = best_cure_text(*row.experiment);
-    std::string below = detail(what_happens_text(*row.experiment));
-    // The headings of the other sections say this.
-    if (row.section == Section::wrong_data && is_documented_trap(*row.experiment))
-      below += detail("CUDA documents this: it is a trap to avoid, and not a bug.");
-    const auto departure = departures_.by_experiment.find(row.path);
-    if (departure != departures_.by_experiment.end())
-      below += detail("It is " + departure->second + '.');
-    if (const std::string whole = cells(row.path, impact, cure); has_cure_column && fits(whole))
-      return whole + '\n' + below;
-    if (!cure.empty()) below += detail("Best workaround: " + cure);
-    if (const std::string line = cells(row.path, impact, ""); fits(line))
-      return line + '\n' + below;
-    return cells(row.path, "", "") + '\n' + detail(impact) + below;
-  }
-
-  [[nodiscard]] std::string effects(const std::string& title, Colour colour,
-                                    Section section) const {
-    const Rows rows = rows_in(section);
-    if (rows.empty()) return "";
-    std::string out = heading(title, rows.size(), colour);
-    const std::string columns = cells("experiment", "what it costs", "best workaround");
-    if (fits(columns)) out += terminal_.paint(columns, Colour::dim) + '\n';
-    for (const RankedExperiment& row : rows) out += row_text(row, fits(columns));
-    return out;
-  }
-
-  [[nodiscard]] std::string key_to_times() const {
-    const bool is_needed = std::ranges::any_of(rows_, [](const RankedExperiment& row) {
-      return row.section != Section::error && row.section <= Section::documented &&
-             impact_text(*row.experiment).find("→") != std::string::npos;
-    });
-    return is_needed ? wrap("A → B is the time without and with the trigger.", terminal_.width)
-                     : "";
+  static Cell heading(const std::string& title, std::size_t count, Colour colour) {
+    return {fmt::format("{} ({})", title, count), colour};
   }
 
   // Its further lines are indented more, so that the next entry stands out.
-  [[nodiscard]] std::string entry(const std::string& text) const {
-    return kRowIndent + wrap(text, terminal_.width, kDetailIndent).substr(kDetailIndent.size());
+  static TextLine entry(const std::string& text) { return {.text = text, .indent = 2, .hang = 2}; }
+
+  [[nodiscard]] Listing::Entry effect(const RankedExperiment& row) const {
+    const Experiment& experiment = *row.experiment;
+    std::vector<std::string> details{what_happens_text(experiment)};
+    // The headings of the other sections say this.
+    if (row.section == Section::wrong_data && is_documented_trap(experiment))
+      details.emplace_back("CUDA documents this: it is a trap to avoid, and not a bug.");
+    const auto departure = departures_.by_experiment.find(row.path);
+    if (departure != departures_.by_experiment.end())
+      details.push_back("It is " + departure->second + '.');
+    return {row.path, impact_text(experiment), best_cure_text(experiment), details};
   }
 
-  [[nodiscard]] std::string detail(const std::string& text) const {
-    return text.empty() ? "" : wrap(text, terminal_.width, kDetailIndent);
+  void add_effects(const std::string& title, Colour colour, Section section) {
+    const Rows rows = rows_in(section);
+    if (rows.empty()) return;
+    Listing listing{heading(title, rows.size(), colour),
+                    {"experiment", "what it costs", "best workaround"},
+                    "Best workaround: "};
+    for (const RankedExperiment& row : rows) listing.entries.push_back(effect(row));
+    page_.blocks.emplace_back(std::move(listing));
+  }
+
+  [[nodiscard]] bool shows_two_times() const {
+    return std::ranges::any_of(rows_, [](const RankedExperiment& row) {
+      return row.section != Section::error && row.section <= Section::documented &&
+             impact_text(*row.experiment).find("→") != std::string::npos;
+    });
   }
 
   // Whatever has the same reason shares one entry, as when the machine has too few CPUs.
-  [[nodiscard]] std::string reasons(const char* title, Verdict verdict, Section section,
-                                    std::string Cost::*reason_of_cost) const {
+  void add_reasons(const char* title, Verdict verdict, Section section,
+                   std::string Cost::*reason_of_cost) {
     std::vector<std::pair<std::string, std::vector<std::string>>> names_by_reason;
     std::size_t count = 0;
     const auto add = [&](const std::string& name, const std::string& reason) {
@@ -170,34 +132,35 @@ class SummaryPage {
       if (reason_of_cost != nullptr && !(cost.*reason_of_cost).empty())
         add(cost.path(), cost.*reason_of_cost);
     }
-    if (count == 0) return "";
-    std::string out = heading(title, count, colour_of(verdict));
+    if (count == 0) return;
+    Passage passage;
+    passage.add({heading(title, count, colour_of(verdict))});
     for (const auto& [reason, names] : names_by_reason)
-      out += entry(join(names, ", ") + ": " + reason);
-    return out;
+      passage.add(entry(join(names, ", ") + ": " + reason));
+    page_.blocks.emplace_back(std::move(passage));
   }
 
-  [[nodiscard]] std::string absent() const {
+  void add_absent() {
     const Rows rows = rows_in(Section::absent);
-    if (rows.empty()) return "";
+    if (rows.empty()) return;
     std::vector<std::string> names;
-    std::string explained;
+    Passage passage, explained;
     for (const RankedExperiment& row : rows) {
       if (const std::string why = why_absent_despite_ratio(*row.experiment); why.empty()) {
         names.push_back(row.path);
       } else {
-        explained += entry(row.path + ' ' + why);
+        explained.add(entry(row.path + ' ' + why));
       }
     }
-    return heading("Absent", rows.size(), Colour::green) +
-           (names.empty() ? "" : wrap(join(names, ", "), terminal_.width, kRowIndent)) + explained;
+    passage.add({heading("Absent", rows.size(), Colour::green)});
+    if (!names.empty()) passage.add({join(names, ", "), 2});
+    passage.append(explained);
+    page_.blocks.emplace_back(std::move(passage));
   }
 
-  [[nodiscard]] std::string warnings() const {
-    std::string out;
-    const auto warn = [&](const std::string& text) {
-      out += wrap(text, terminal_.width, "warning: ");
-    };
+  [[nodiscard]] Passage warnings() const {
+    Passage out;
+    const auto warn = [&](const std::string& text) { out.add(labelled("warning:", text)); };
     for (const RankedExperiment& row : rows_) {
       const Experiment& experiment = *row.experiment;
       if (experiment.verdict != Verdict::present && experiment.verdict != Verdict::absent) continue;
@@ -223,25 +186,21 @@ class SummaryPage {
     if (!result_.costs.empty())
       parts.push_back(counted(static_cast<std::size_t>(measured), "cost") + " measured");
     const Json seconds = result_.context.value("wall_seconds", Json());
-    return wrap(
-        fmt::format("{}{}.", parts.empty() ? "No experiments" : join(parts, ", "),
-                    seconds.is_number() ? fmt::format(" in {:.1f} s", seconds.get<double>()) : ""),
-        terminal_.width);
+    return fmt::format(
+        "{}{}.", parts.empty() ? "No experiments" : join(parts, ", "),
+        seconds.is_number() ? fmt::format(" in {:.1f} s", seconds.get<double>()) : "");
   }
 
   const Result& result_;
-  const Terminal& terminal_;
   const Departures& departures_;
   Rows rows_;
-  std::size_t name_width_ = display_width("experiment");
-  std::size_t impact_width_ = display_width("what it costs");
+  Document page_;
 };
 
 }  // namespace
 
-std::string summary_text(const Result& result, const Terminal& terminal,
-                         const Departures& departures) {
-  return SummaryPage(result, terminal, departures).text();
+Document run_table(const Result& result, const Departures& departures) {
+  return SummaryPage(result, departures).document();
 }
 
 }  // namespace cuquirks

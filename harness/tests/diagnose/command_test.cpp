@@ -16,7 +16,7 @@ os::Completed diagnose_sample(const char* name, std::vector<std::string> flags =
 }
 
 std::string on_one_line(const trace::Timeline& timeline) {
-  return report_text(timeline, diagnose::diagnose(timeline), {.width = 1000});
+  return report_document(timeline, diagnose::diagnose(timeline)).text({.width = 1000});
 }
 
 TEST(DiagnoseCommand, PrintsTheFindingForPeople) {

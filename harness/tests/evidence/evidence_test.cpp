@@ -284,7 +284,7 @@ TEST_F(EvidenceTest, TheExplanationSurvivesTheResultFile) {
   gather();
   const Result result = result_from_json(parse_json(result_text({.cases = {case_}})));
 
-  const std::string text = explain(result, result.cases[0], "crowded", {.width = 80});
+  const std::string text = explain(result, result.cases[0], "crowded").text({.width = 80});
   for (const char* part : {"The cause.", "The claim", "present at ≥ 4 streams, absent at 3",
                            "a warning", "31.0 µs", "90.0 µs", "6.00 µs", "2 in 3 samples",
                            "cured: works", "useless: fails", "documentation", "cure: cured"}) {
@@ -294,7 +294,7 @@ TEST_F(EvidenceTest, TheExplanationSurvivesTheResultFile) {
   for (const std::string& line : split(text, '\n')) EXPECT_LE(display_width(line), 80U) << line;
   EXPECT_THAT(text,
               AllOf(HasSubstr("> stream 17 |~~~~~~~~"), HasSubstr("~D"), HasSubstr("| copy 14")));
-  EXPECT_THAT([&] { explain(result, case_, "crowd", {}); }, RefusesInput("Did you mean 'crowded'"));
+  EXPECT_THAT([&] { explain(result, case_, "crowd"); }, RefusesInput("Did you mean 'crowded'"));
 }
 
 TEST_F(EvidenceTest, ExportsAProcessForEachArmAndHelper) {
@@ -330,7 +330,7 @@ TEST_F(EvidenceTest, DamagedEvidenceIsRefusedWithItsPlace) {
   add("a", {"quiet", "parked"});
   gather();
   case_.experiments[0].evidence["arms"][1]["wait"]["victim"] = 999;
-  EXPECT_THAT([&] { explain({}, case_, "", {}); },
+  EXPECT_THAT([&] { explain({}, case_, ""); },
               RefusesInput("evidence of a, arms[1].wait.victim should be the position of an"));
 }
 

@@ -41,7 +41,8 @@ Experiment stall_from(int streams) {
 std::string said(const Result& result, const reference::References& references) {
   const reference::Answer answer = reference::is_machine_normal(result, references);
   const Terminal wide{false, 1000};
-  return answer_text(answer, "it", wide) + remarks_text(answer, {"cq", "new.json"}, wide);
+  return Document{{answer_lines(answer, "it")}}.text(wide) +
+         Document{{remark_lines(answer, {"cq", "new.json"})}}.text(wide);
 }
 
 std::string said(const Result& result, const Result& known) {

@@ -1,6 +1,8 @@
-// What `show` and `diagnose` print for released results and recordings.
+// What `show`, `list` and `diagnose` print for released results and recordings.
 #include "tests/support/golden.h"
 #include "common/text_file.h"
+#include "report/case_list.h"
+#include "results/result_file.h"
 
 namespace cuquirks::test {
 namespace {
@@ -42,6 +44,17 @@ TEST(Golden, ExperimentWithItsEvidence) {
 TEST(Golden, Costs) {
   expect_golden("report/golden/show-costs.txt",
                 output_of({"show", fixture("released/6c19477/h100.json"), "api-costs"}, "100"));
+}
+
+TEST(Golden, ListOfCases) {
+  const Result result = read_result(path_from_utf8(fixture("released/6c19477/h100.json")));
+  const CaseProgram stall{
+      .declared = result.find_case("d2h-fifo-stall"),
+      .parameters = {
+          {"parked_streams", "streams with a download parked behind a kernel", 6, 1, 64}}};
+  const CaseProgram costs{.declared = result.find_case("api-costs"),
+                          .costs = {result.costs.at(0), result.costs.at(1)}};
+  expect_golden("report/golden/list.txt", case_list({stall, costs}).text({false, 100}));
 }
 
 TEST(Golden, DiagnosisThatLeadsWithAFinding) {

@@ -17,7 +17,7 @@ class SummaryText : public testing::Test {
 };
 
 TEST_F(SummaryText, PutsErrorsFirstAndSaysInWordsWhatHappens) {
-  EXPECT_EQ(summary_text(result, {false, 100}),
+  EXPECT_EQ(run_table(result).text({false, 100}),
             R"(invented figures: Synthetic GPU, driver 555.12, CUDA 12.4, wddm
 
 Errors (1)
@@ -39,11 +39,11 @@ warning: this run did not finish
 
 TEST_F(SummaryText, SaysWhetherCudaDocumentsWrongData) {
   crowded.threshold.counts_violations = true;
-  EXPECT_THAT(summary_text(result, {false, 100}),
+  EXPECT_THAT(run_table(result).text({false, 100}),
               testing::AllOf(HasSubstr("Wrong data"), testing::Not(HasSubstr("CUDA documents"))));
   crowded.documented = Documented::yes;
   crowded.documented_in_part.clear();
-  EXPECT_THAT(summary_text(result, {false, 100}), HasSubstr("CUDA documents this"));
+  EXPECT_THAT(run_table(result).text({false, 100}), HasSubstr("CUDA documents this"));
 }
 
 TEST_F(SummaryText, RanksByKindAndThenByCostAndNotByRatio) {
@@ -76,7 +76,7 @@ TEST_F(SummaryText, RanksByKindAndThenByCostAndNotByRatio) {
     order.push_back(row.experiment->name);
   EXPECT_EQ(join(order, " "), "order stale gone stall crowded query trap open unable none tiny");
   EXPECT_THAT(
-      summary_text(result, {false, 100}, departures),
+      run_table(result, departures).text({false, 100}),
       testing::AllOf(HasSubstr("queue/stale    wrong in 3 of 3 rounds"),
                      HasSubstr("Different from the reference H100 (1)"),
                      HasSubstr("It is absent here, but present there."),
@@ -96,11 +96,13 @@ TEST_F(SummaryText, OnlyADelayOfTheKernelsLengthIsAWaitForIt) {
 
 TEST_F(SummaryText, ListsTheCostsWhereThereAreNoExperiments) {
   result.cases[0].experiments.clear();
-  EXPECT_THAT(summary_text(result, {}), HasSubstr("  launch  2.56 µs"));
+  EXPECT_THAT(run_table(result).text({}), HasSubstr("  launch  2.56 µs"));
 }
 
 TEST_F(SummaryText, SuggestsAtMostTwoCommandsThatFitTheFindings) {
-  const auto steps = [&] { return next_steps_text(result, {}, {"cq", "my $(run).json"}, {}); };
+  const auto steps = [&] {
+    return Document{{next_steps(result, {}, {"cq", "my $(run).json"})}}.text({});
+  };
   EXPECT_EQ(steps(), R"(To see whether the error comes back:
   cq run queue/order
 To see the cause and the workarounds of a row:
@@ -119,7 +121,7 @@ TEST_F(SummaryText, FitsANarrowTerminalWithoutLosingOnsetOrCure) {
   crowded.name = "one-whose-name-is-far-longer-than-it-should-be";
   crowded.warnings.clear();  // a name is never broken across lines
   for (const std::size_t width : {60, 80, 112}) {
-    const std::string text = summary_text(result, {false, width});
+    const std::string text = run_table(result).text({false, width});
     for (const std::string& line : split(text, '\n')) EXPECT_LE(display_width(line), width) << line;
     EXPECT_THAT(text, testing::AllOf(HasSubstr("≥ 4 streams"), HasSubstr("more-queues")));
   }
@@ -132,7 +134,7 @@ TEST_F(SummaryText, TextFromAFileCannotSteerTheTerminal) {
   result.cases[0].name = crowded.name = crowded.arms[2].name = escape;
   result.cases[0].experiments[1].reason = escape;
   for (const std::size_t width : {80, 120}) {
-    EXPECT_THAT(summary_text(result, {true, width}), testing::Not(HasSubstr(escape)));
+    EXPECT_THAT(run_table(result).text({true, width}), testing::Not(HasSubstr(escape)));
   }
 }
 

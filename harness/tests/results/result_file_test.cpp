@@ -128,7 +128,7 @@ TEST_F(ResultFile, AnyDamageIsRefusedOrLeavesAUsableResult) {
         ++refused;
         continue;
       }
-      EXPECT_NO_THROW(summary_text(result, {}));
+      EXPECT_NO_THROW(run_table(result).text({}));
       EXPECT_NO_THROW(result_from_json(parse_json(result_text(result))));
     }
   }
@@ -183,7 +183,7 @@ TEST_P(RecordedResults, OpenWholeAndBearOutTheirVerdicts) {
     const Result result = read_result(entry.path());
     EXPECT_EQ(differences(parse_json(read_text_file(entry.path(), kMaxResultBytes)), result), "[]");
     EXPECT_EQ(result.fact("complete"), "true");
-    EXPECT_THAT(summary_text(result, {}), testing::HasSubstr(result.fact("gpu_name")));
+    EXPECT_THAT(run_table(result).text({}), testing::HasSubstr(result.fact("gpu_name")));
     for (const Case& anomaly : result.cases) {
       SCOPED_TRACE(anomaly.name);
       for (const Experiment& measured : anomaly.experiments) {

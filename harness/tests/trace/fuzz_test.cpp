@@ -63,7 +63,8 @@ class Fuzz : public testing::Test {
         EXPECT_EQ(sum, gpu.idle);
       }
       EXPECT_TRUE(Json::accept(pretty_json(diagnose::report_json(timeline, diagnosis))));
-      EXPECT_EQ(diagnose::report_text(timeline, diagnosis, {}).find('\x1B'), std::string::npos);
+      EXPECT_EQ(diagnose::report_document(timeline, diagnosis).text({}).find('\x1B'),
+                std::string::npos);
       ++reported_;
     } catch (const InputError&) {
       ++refused_;

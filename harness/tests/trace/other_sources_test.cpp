@@ -36,7 +36,7 @@ TEST(TraceOfAnAmdGpu, IsOneThatNoRuleCouldLookAt) {
       read_text(replaced(sample("kineto.json"), "\"name\": \"cuda", "\"name\": \"hip"));
   const diagnose::Diagnosis diagnosis = diagnose::diagnose(timeline);
   EXPECT_TRUE(diagnosis.findings.empty());
-  EXPECT_THAT(diagnose::report_text(timeline, diagnosis, {}),
+  EXPECT_THAT(diagnose::report_document(timeline, diagnosis).text({}),
               testing::HasSubstr("Could not look: any rule (the trace is of an AMD GPU"));
 }
 

@@ -1,0 +1,87 @@
+#include "report/case_list.h"
+
+#include <fmt/format.h>
+
+#include "common/format.h"
+
+namespace cuquirks {
+namespace {
+
+Json listing_json(const CaseProgram& program) {
+  const Case& declared = program.declared;
+  Json listed{{"name", declared.name},        {"summary", declared.summary},
+              {"tags", declared.tags},        {"unavailable", nullptr},
+              {"experiments", Json::array()}, {"parameters", Json::array()},
+              {"costs", Json::array()}};
+  if (program.unusable) {
+    listed["unavailable"] = declared.experiments.at(0).reason;
+    return listed;
+  }
+  for (const Experiment& experiment : declared.experiments) {
+    Json arms = Json::array();
+    for (const Arm& arm : experiment.arms) {
+      arms.push_back(
+          {{"name", arm.name}, {"role", name_of(arm.role)}, {"description", arm.description}});
+    }
+    listed["experiments"].push_back({{"name", experiment.name},
+                                     {"claim", experiment.claim},
+                                     {"swept_parameter", experiment.swept_parameter},
+                                     {"documented", name_of(experiment.documented)},
+                                     {"documented_at", experiment.documented_at},
+                                     {"arms", arms}});
+  }
+  for (const Cost& cost : program.costs) {
+    listed["costs"].push_back(
+        {{"name", cost.name}, {"call", cost.call}, {"call_detail", cost.call_detail}});
+  }
+  for (const Parameter& parameter : program.parameters) {
+    listed["parameters"].push_back({{"name", parameter.name},
+                                    {"default", parameter.value},
+                                    {"min", parameter.min},
+                                    {"max", parameter.max},
+                                    {"meaning", parameter.meaning}});
+  }
+  return listed;
+}
+
+Passage listing_lines(const CaseProgram& program) {
+  const Case& declared = program.declared;
+  Passage out;
+  const auto add_item = [&](const std::string& name, const std::string& text) {
+    out.add(labelled(name, text, 2, 31));
+  };
+  out.add(labelled({declared.name, Colour::bold}, {join(declared.tags, ", "), Colour::dim}, 0,
+                   display_width(declared.name) + 2));
+  if (program.unusable) {
+    add_item("unavailable", declared.experiments.at(0).reason);
+    return out;
+  }
+  out.add({declared.summary, 2});
+  for (const Experiment& experiment : declared.experiments) {
+    add_item('/' + experiment.name,
+             experiment.claim +
+                 (experiment.on_request ? " (runs only when named, or with --thorough)" : ""));
+  }
+  for (const Cost& cost : program.costs) add_item('/' + cost.name, cost.call_in_words());
+  for (const Parameter& parameter : program.parameters) {
+    add_item(fmt::format("--set {}={}", parameter.name, parameter.value),
+             fmt::format("{} ({} to {})", parameter.meaning, parameter.min, parameter.max));
+  }
+  return out;
+}
+
+}  // namespace
+
+Document case_list(const std::vector<CaseProgram>& programs) {
+  Document page;
+  for (const CaseProgram& program : programs) page.blocks.emplace_back(listing_lines(program));
+  return page;
+}
+
+Json case_list_json(const std::vector<CaseProgram>& programs) {
+  Json cases = Json::array();
+  for (const CaseProgram& program : programs) cases.push_back(listing_json(program));
+  return {{"cases", cases}};
+}
+
+}  // namespace cuquirks
