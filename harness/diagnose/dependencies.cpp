@@ -10,31 +10,6 @@ constexpr std::int32_t kUsualLegacyStream = 7;
 // Kineto rounded to microseconds until 2024, and the GPU's clock is only fitted to the host's.
 constexpr Nanoseconds kClockError = 2'000;
 
-// What a call means for the order of work, where no sync record says more about it.
-enum class CallRole : std::uint8_t {
-  other,
-  records,          // an event, in a stream that the call does not name
-  waits,            // makes such a stream wait for an event
-  orders_unseen,    // may make a stream wait for any earlier work
-  queues_unseen,    // puts something in a stream that the trace does not show
-  creates_blocking  // makes a stream that takes turns with the legacy stream
-};
-
-CallRole role_of(std::string_view call) {
-  if (contains(call, "EventRecord")) return CallRole::records;
-  if (contains(call, "StreamWaitEvent")) return CallRole::waits;
-  // The pool allocator orders streams that reuse a block.
-  if (contains(call, "MallocAsync") || contains(call, "AllocAsync") ||
-      contains(call, "FromPoolAsync")) {
-    return CallRole::orders_unseen;
-  }
-  for (const char* part : {"HostFunc", "AddCallback", "WaitValue", "BatchMemOp", "WaitExternal",
-                           "GraphLaunch", "Prefetch"}) {
-    if (contains(call, part)) return CallRole::queues_unseen;
-  }
-  return call == "cudaStreamCreate" ? CallRole::creates_blocking : CallRole::other;
-}
-
 // What something new in a stream, or behind an event, would wait for.
 struct Horizon {
   WorkIndex last = kNoWork;

@@ -146,7 +146,7 @@ class KernelCounter {
   // All blocks of such a grid must fit at once, so even a small kernel can be in its way.
   [[nodiscard]] bool is_cooperative(const Work& work) const {
     return work.call != kNoEvent &&
-           contains(schedule_.timeline.name(schedule_.event(work.call)), "Cooperative");
+           has_trait(schedule_.timeline.name(schedule_.event(work.call)), CallTrait::cooperative);
   }
 
   // `note` holds for one launch, during the part of `limits` that lies in `times`.

@@ -1,16 +1,10 @@
 #include "diagnose/name_classes.h"
 
-#include <algorithm>
 #include <array>
-#include <initializer_list>
 #include <unordered_map>
 
 namespace cuquirks::diagnose {
 namespace {
-
-bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::any_of(parts.begin(), parts.end(), [&](auto part) { return contains(text, part); });
-}
 
 // Tools differ in their capitals, hence the words without their first letter.
 OverheadKind overhead_kind_of(std::string_view name) {
@@ -49,33 +43,6 @@ Framework framework_of(std::string_view name) {
 }
 
 }  // namespace
-
-// Parts of names serve the runtime, the driver and all their variants. The first match decides.
-CallKind call_kind_of(std::string_view name) {
-  if (!name.starts_with("cu") && !name.starts_with("hip")) return CallKind::other;
-  const auto has = [&](auto... parts) { return contains_any(name, {parts...}); };
-  if (has("GraphLaunch")) return CallKind::launch_graph;
-  if (has("GraphInstantiate")) return CallKind::instantiate_graph;
-  if (has("BeginCapture")) return CallKind::begin_capture;
-  if (has("EndCapture")) return CallKind::end_capture;
-  if (has("Graph", "Attribute", "Occupancy")) return CallKind::other;
-  if (has("HostFunc", "AddCallback")) return CallKind::host_function;
-  if (has("Launch")) return CallKind::launch;
-  if (has("Memcpy", "Memset", "Prefetch")) return CallKind::copy;
-  if (has("Synchronize")) return CallKind::wait;
-  if (has("EventQuery", "StreamQuery")) return CallKind::poll;
-  if (has("EventElapsedTime")) return CallKind::read_timer;
-  if (has("EventRecord", "StreamWait", "StreamWrite")) return CallKind::enqueue;
-  if (has("FreeAsync", "AddressFree")) return CallKind::allocate;
-  if (has("Free", "HostUnregister", "ArrayDestroy")) return CallKind::free;
-  if (has("Malloc", "Alloc", "HostRegister", "MemCreate", "MemRelease", "MemMap", "MemUnmap",
-          "MemSetAccess", "AddressReserve", "MemPoolTrim", "ArrayCreate")) {
-    return CallKind::allocate;
-  }
-  if (has("ModuleLoad", "LibraryLoad", "cuLink")) return CallKind::load_code;
-  return has("cuInit", "CtxCreate", "PrimaryCtxRetain", "InitDevice") ? CallKind::create_context
-                                                                      : CallKind::other;
-}
 
 const char* name_of(Framework framework) {
   constexpr std::array kNames{"", "PyTorch", "JAX", "CuPy", "Numba"};

@@ -8,36 +8,6 @@
 
 namespace cuquirks::diagnose {
 
-enum class CallKind : std::uint8_t {
-  other,
-  launch,
-  launch_graph,
-  enqueue,        // an event record, a wait for an event, and the like
-  host_function,  // queues one
-  copy,           // or a memset or prefetch
-  wait,           // for a stream, event or device
-  poll,
-  allocate,  // or pin, or map
-  free,      // of the kinds that wait for the device
-  load_code,
-  begin_capture,
-  end_capture,
-  instantiate_graph,
-  create_context,
-  read_timer,  // asks for the time between two events
-};
-
-CallKind call_kind_of(std::string_view name);
-
-inline bool launches(CallKind kind) {
-  return kind == CallKind::launch || kind == CallKind::launch_graph;
-}
-
-inline bool issues_work(CallKind kind) {
-  return launches(kind) || kind == CallKind::enqueue || kind == CallKind::host_function ||
-         kind == CallKind::copy;
-}
-
 enum class OverheadKind : std::uint8_t { of_profiler, full_queue, loading, compiling, other };
 
 enum class Framework : std::uint8_t { none, pytorch, jax, cupy, numba };

@@ -30,7 +30,8 @@ EventIndex call_that_created_context(const Process& process) {
     const bool may_precede_context = kind == CallKind::other || kind == CallKind::create_context;
     // A copy needs memory, and so a context. A profiler that the program starts comes too late to
     // see any slow wait or allocation but an ordinary one.
-    if (kind == CallKind::copy || contains(schedule.timeline.name(call), "ProfilerStart") ||
+    if (kind == CallKind::copy ||
+        has_trait(schedule.timeline.name(call), CallTrait::starts_profiler) ||
         (schedule.timeline.of_pytorch_profiler && !may_precede_context)) {
       break;
     }

@@ -54,10 +54,7 @@ class CauseRemedy {
     if (item.blame.event == kNoEvent) return {};
     return timeline_.name(timeline_.events[item.blame.event]);
   }
-  template <class... Parts>
-  [[nodiscard]] bool call_has(Parts... parts) const {
-    return (contains(call_of(item_), parts) || ...);
-  }
+  [[nodiscard]] bool call_has(CallTrait trait) const { return has_trait(call_of(item_), trait); }
   // What happens once cannot be batched, cached or done ahead.
   [[nodiscard]] bool repeats() const { return std::max(item_.gaps, item_.calls) >= kLeastRepeats; }
   [[nodiscard]] bool many_collectives() const {
@@ -160,7 +157,8 @@ class CauseRemedy {
       return {.case_name = "managed-memory-faults",
               .advice = {"prefetch in another stream, while kernels run"}};
     }
-    if (other_.kind == Kind::copy && call_has("2D", "3D") && is_slow_copy(gpu_.workload, other_)) {
+    if (other_.kind == Kind::copy && call_has(CallTrait::strided) &&
+        is_slow_copy(gpu_.workload, other_)) {
       return {.case_name = "narrow-2d-copy",
               .advice = {"a 2D copy pays for each row, so it is slow if they are narrow: pack them "
                          "first, and copy one block"}};
@@ -200,12 +198,12 @@ class CauseRemedy {
   }
 
   [[nodiscard]] Remedy for_allocation() const {
-    if (call_has("Async")) {
+    if (call_has(CallTrait::asynchronous)) {
       return repeats() ? Remedy{.case_name = "mempool-release", .cures = {"threshold"}} : Remedy{};
     }
     // Memory that is never given back cannot be reused: the program is still growing.
     if (gpu_.workload.frees == 0) return {};
-    if (call_has("Host"))
+    if (call_has(CallTrait::of_host_memory))
       return {.case_name = "api-costs", .advice = {"pin host buffers once, and reuse them"}};
     return {.case_name = "free-synchronizes",
             .cures = {"stream-ordered"},
@@ -217,7 +215,8 @@ class CauseRemedy {
   }
 
   [[nodiscard]] Remedy for_call() const {
-    if (call_kind_of(call_of(item_)) == CallKind::load_code) {
+    const CallKind kind = call_kind_of(call_of(item_));
+    if (kind == CallKind::load_code) {
       if (gpu_.workload.code_loads < kLeastRepeats) return {};
       if (keeps_tuning(gpu_.workload)) return stop_tuning();
       if (item_.blame.reason == Reason::call)
@@ -227,30 +226,31 @@ class CauseRemedy {
                           "function is compiled once",
                           Framework::jax}}};
     }
-    if (call_has("LaunchKernel") && item_.blame.other != kNoEvent) {
+    if (call_has(CallTrait::plain_kernel_launch) && item_.blame.other != kNoEvent) {
       return {.case_name = "lazy-load-stall", .cures = {"eager", "warm-up"}};
     }
-    if (call_has("GraphLaunch"))
+    if (kind == CallKind::launch_graph)
       return {.case_name = "graph-overheads", .cures = {"update", "upload"}};
-    if (call_has("Launch")) {
+    if (kind == CallKind::launch || kind == CallKind::host_function) {
       return {
           .advice = {"see what else the process did then: a launch waits for the driver's locks, "
                      "and loads its kernel the first time"}};
     }
     if (!repeats()) return {};
-    if (call_has("Graph", "Capture")) {
+    if (call_has(CallTrait::of_graph)) {
       return {.case_name = "graph-overheads",
               .experiment = "instantiate-again",
               .cures = {"update", "argument-in-memory"}};
     }
-    if (call_has("GetDeviceProperties", "DeviceGetAttribute")) {
+    if (call_has(CallTrait::asks_about_device)) {
       return {.case_name = "device-properties-cost", .cures = {"remembered"}};
     }
-    if (call_has("MemGetInfo")) {
+    if (call_has(CallTrait::asks_free_memory)) {
       return {.case_name = "query-cost", .experiment = "memory-info", .cures = {"ask-once"}};
     }
-    if (call_has("PointerGetAttributes")) return {.case_name = "query-cost", .cures = {"ask-once"}};
-    if (call_has("PointerGetAttribute")) {
+    if (call_has(CallTrait::asks_many_about_pointer))
+      return {.case_name = "query-cost", .cures = {"ask-once"}};
+    if (call_has(CallTrait::asks_about_pointer)) {
       return {
           .case_name = "query-cost", .experiment = "host-pointer", .cures = {"plural", "ask-once"}};
     }

@@ -1,9 +1,11 @@
 // What a profiler saw, in one shape for every source. Rules, evidence and figures all read this.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -154,6 +156,10 @@ struct Timeline {
 
 inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
+}
+
+inline bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::any_of(parts.begin(), parts.end(), [&](auto part) { return contains(text, part); });
 }
 
 // "cudaMemcpy" for CUPTI's "cudaMemcpy_v3020". A per-thread-stream suffix (_ptsz) stays.

@@ -4,6 +4,7 @@
 
 #include "case/sample.h"
 #include "diagnose/event_text.h"
+#include "trace/calls.h"
 
 namespace cuquirks::evidence {
 namespace {
@@ -115,7 +116,7 @@ class PassDelays {
 
   void add_call(EventIndex index) {
     const Event& call = timeline_.events[index];
-    if (!trace::contains(timeline_.name(call), "Synchronize")) {
+    if (trace::call_kind_of(timeline_.name(call)) != trace::CallKind::wait) {
       return add(DelayType::call, {call.start, call.end, index});
     }
     const auto later = std::upper_bound(work_ends_.begin(), work_ends_.end(), call.end);

@@ -158,7 +158,8 @@ class WaitExplainer {
     for (const trace::EventIndex i : events_) {
       if (at(i).kind != trace::Kind::call || at(i).process != work.process) continue;
       if (at(i).correlation == work.correlation) break;
-      previous = trace::contains(timeline_.name(at(i)), "HostFunc") ? i : kNoEvent;
+      const trace::CallKind kind = trace::call_kind_of(timeline_.name(at(i)));
+      previous = kind == trace::CallKind::host_function ? i : kNoEvent;
     }
     return previous;
   }

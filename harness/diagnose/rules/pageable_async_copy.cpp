@@ -33,7 +33,7 @@ const Anomaly kPageableCopy{{.case_name = "pageable-async-copy",
 bool stream_sync_follows(const Schedule& schedule, const Event& call) {
   const EventIndex next = next_call_of_thread(schedule, call);
   return next != kNoEvent &&
-         contains(schedule.timeline.name(schedule.event(next)), "StreamSynchronize");
+         sync_of_call(schedule.timeline.name(schedule.event(next))) == Sync::stream_sync;
 }
 
 void find_blocking_async_copies(const Search& search) {
@@ -49,7 +49,7 @@ void find_blocking_async_copies(const Search& search) {
     const Work& ahead = schedule.work[work.waits_for];
     const Nanoseconds until = schedule.event(ahead).end;
     if (until - call.start < kLeastStall || call.end < until || ahead.call == work.call ||
-        !contains(schedule.timeline.name(call), "Async") ||
+        !has_trait(schedule.timeline.name(call), CallTrait::asynchronous) ||
         (copy.direction != Direction::upload && stream_sync_follows(schedule, call))) {
       continue;
     }

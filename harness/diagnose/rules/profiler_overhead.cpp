@@ -42,7 +42,7 @@ EventIndex call_right_after(const Schedule& schedule, const Event& record) {
 bool held_up(const Schedule& schedule, const Event& call, const Event& record) {
   return record.thread != 0 ||
          (call.end >= record.end && record.duration() >= call.duration() / 2 &&
-          !contains(schedule.timeline.name(call), "Synchronize"));
+          call_kind_of(schedule.timeline.name(call)) != CallKind::wait);
 }
 
 void find_profiler_overhead(const Search& search) {

@@ -48,7 +48,7 @@ void find_compilations(const Search& search) {
     const Event& call = schedule.event(stall.victim);
     // The runtime loads large libraries lazily, which is slow without any compiling. A load also
     // waits for running kernels, which is another anomaly.
-    if (schedule.timeline.name(call) != "cuLibraryLoadData" &&
+    if (!has_trait(schedule.timeline.name(call), CallTrait::loads_library) &&
         awaited_by(schedule, call) == kNoWork) {
       search.stalls.push_back(stall);
     }

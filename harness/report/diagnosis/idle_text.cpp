@@ -104,7 +104,8 @@ std::string describe(const Timeline& timeline, const Blame& blame) {
                  : fmt::format("{} ({}){}", noun, noun_for(timeline, blame.other), range);
     case Reason::allocation: return noun + range;
     case Reason::call:
-      if (contains(noun, "GraphLaunch")) return "a new graph's first " + noun + range;
+      if (call_kind_of(noun) == CallKind::launch_graph)
+        return "a new graph's first " + noun + range;
       return blame.other == kNoEvent
                  ? noun + range
                  : fmt::format("{} ({}){}", noun, noun_for(timeline, blame.other), range);

@@ -79,8 +79,8 @@ TraceTotals::TraceTotals(const Timeline& timeline) {
 std::vector<std::string> notes_on(const Timeline& timeline, const Diagnosis& diagnosis) {
   std::vector<std::string> notes;
   if (std::any_of(timeline.events.begin(), timeline.events.end(), [&](const Event& event) {
-        return event.in_graph ||
-               (event.kind == Kind::call && contains(timeline.name(event), "GraphLaunch"));
+        return event.in_graph || (event.kind == Kind::call &&
+                                  call_kind_of(timeline.name(event)) == CallKind::launch_graph);
       })) {
     notes.emplace_back(
         "Waits inside CUDA graphs were not examined: a trace does not show their edges.");

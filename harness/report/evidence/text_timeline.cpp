@@ -7,6 +7,7 @@
 #include <set>
 
 #include "common/format.h"
+#include "trace/calls.h"
 
 namespace cuquirks::evidence {
 namespace {
@@ -22,7 +23,8 @@ char mark_of(const trace::Timeline& timeline, const trace::Event& event) {
   switch (event.kind) {
     case trace::Kind::kernel: return '#';
     case trace::Kind::memset: return 'S';
-    case trace::Kind::call: return trace::contains(timeline.name(event), "Synchronize") ? '-' : '=';
+    case trace::Kind::call:
+      return trace::call_kind_of(timeline.name(event)) == trace::CallKind::wait ? '-' : '=';
     default: break;
   }
   if (event.direction == trace::Direction::upload) return 'U';

@@ -10,6 +10,7 @@
 #include <unordered_map>
 
 #include "common/format.h"
+#include "trace/calls.h"
 #include "trace/formats/database.h"
 
 namespace cuquirks::trace {
@@ -19,13 +20,6 @@ namespace {
 void place(Event& event, std::int64_t global_id) {
   event.process = static_cast<std::uint32_t>(global_id >> 24) & 0xFF'FFFFU;
   event.thread = static_cast<std::uint32_t>(global_id) & 0xFF'FFFFU;
-}
-
-Sync sync_of_call(std::string_view call) {
-  if (contains(call, "StreamWaitEvent")) return Sync::stream_wait;
-  if (contains(call, "StreamSynchronize")) return Sync::stream_sync;
-  if (contains(call, "EventSynchronize")) return Sync::event_sync;
-  return contains(call, "Synchronize") ? Sync::device_sync : Sync::none;
 }
 
 bool by_correlation(const Event& a, const Event& b) {
