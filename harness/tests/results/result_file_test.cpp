@@ -128,7 +128,7 @@ TEST_F(ResultFile, AnyDamageIsRefusedOrLeavesAUsableResult) {
         ++refused;
         continue;
       }
-      EXPECT_NO_THROW(run_table(result).text({}));
+      EXPECT_NE(run_table(result).text({}), "");
       EXPECT_NO_THROW(result_from_json(parse_json(result_text(result))));
     }
   }
