@@ -1,57 +1,40 @@
-"""Arranges results for drawing: machines by driver model, experiments with differences first."""
+"""Indexes the plot data for drawing. Names, order and comparability come with that data."""
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import count
 
 from .errors import InputError
-from .model import Arm, Change, Diagnosis, Finding, MeasuredCost, PlotData, Result, Run, Speed
+from .model import (
+    Arm,
+    Change,
+    Diagnosis,
+    ExperimentRow,
+    Finding,
+    MeasuredCost,
+    PlotData,
+    Result,
+    Run,
+)
 
 MAX_FINDINGS = 10  # of each diagnosis
-DRIVER_MODELS = {"linux": "Linux", "wsl2": "WSL 2", "wddm": "WDDM", "tcc": "TCC", "mcdm": "MCDM"}
-DISAGREEMENTS = ("error", "verdict", "onset", "times", "borderline", "not comparable", "none")
-VERDICTS_WORST_FIRST = ("present", "error", "inconclusive", "absent", "skipped")
-
-# What may tell apart machines of one name, the most telling first.
-_DISTINCTIONS = {
-    "host_name": "{}",
-    "hardware_scheduling": "scheduling {}",
-    "environment": "{}",
-    "cuda_runtime_version": "CUDA {}",
-    "device_index": "GPU {}",
-}
 
 
-@dataclass(eq=False)
 class Machine:
-    result: Result
-    speed: Speed | None
-    name: str = ""
-    unique_name: str = ""  # for a sentence, in which no driver stands beside the name
+    def __init__(self, result: Result) -> None:
+        self.result = result
+        self.name = result["name"]
+        self.unique_name = result["unique_name"]
+        self.gpu = result["gpu"]
+        self.driver_model = result["driver_model"]
+        self.driver_version = result["driver_version"]
+        self.driver = result["driver"]
+        self.speed = result["speed"]
+        self.runs = {f"{run['case']}/{run['name']}": run for run in result["runs"]}
 
     def fact(self, key: str) -> str:
         return self.result["facts"].get(key, "")
-
-    @property
-    def gpu(self) -> str:
-        return re.sub(r"^(NVIDIA )?(GeForce )?", "", self.fact("gpu_name"))
-
-    @property
-    def driver_model(self) -> str:
-        return DRIVER_MODELS.get(self.fact("driver_model"), "Unknown")
-
-    @property
-    def driver_version(self) -> str:
-        user_mode, kernel = self.fact("user_mode_driver_version"), self.fact("driver_version")
-        if user_mode and kernel and user_mode != kernel:
-            return f"{user_mode} on {kernel}"
-        return user_mode or kernel
-
-    @property
-    def driver(self) -> str:
-        return f"{self.driver_model} {self.driver_version}".strip()
 
 
 @dataclass
@@ -59,11 +42,13 @@ class Experiment:
     key: str  # CASE/EXPERIMENT
     slug: str  # unique, and safe in a file name or a link
     runs: dict[Machine, Run]  # in the order of the contents's machines
+    worst_first: list[Machine]
     disagreement: str
+    comparable: bool
 
     @property
     def worst_machine(self) -> Machine:
-        return min(self.runs, key=lambda machine: severity(self.runs[machine]))
+        return self.worst_first[0]
 
     @property
     def worst(self) -> Run:
@@ -75,13 +60,6 @@ class Experiment:
         named = {arm["name"]: arm for run in self.runs.values() for arm in run["arms"]}
         roles = ("control", "provoked", "cure")
         return sorted(named.values(), key=lambda arm: roles.index(arm["role"]))
-
-    @property
-    def comparable(self) -> bool:
-        set_ups = [
-            (run["case_version"], run["version"], run["parameters"]) for run in self.runs.values()
-        ]
-        return all(set_up == set_ups[0] for set_up in set_ups)
 
 
 @dataclass
@@ -129,11 +107,10 @@ class PlotContents:
                 f"Only the newest {len(data['machines'])} of {data['results_read']} results are "
                 "drawn; `cuquirks compare` reads a whole fleet."
             )
-        as_named = list(map(Machine, data["machines"], comparison["speeds"]))
-        machines = _named_and_sorted(as_named)
+        machines = list(map(Machine, data["machines"]))
         experiments = _experiments(machines, comparison["experiments"])
         costs = _costs(machines, data)
-        keys = [*comparison["experiments"], *(cost.key for cost in costs)]
+        keys = [each.key for each in experiments] + [cost.key for cost in costs]
         known = {finding["case"] for each in data["diagnoses"] for finding in each["findings"]}
         check_names(only, known | {name for key in keys for name in (key, key.rpartition("/")[0])})
 
@@ -142,7 +119,7 @@ class PlotContents:
 
         return PlotContents(
             machines,
-            next(iter(as_named), None),
+            next((machine for machine in machines if machine.result["is_reference"]), None),
             [each for each in experiments if is_chosen(each.key)],
             [each for each in costs if is_chosen(each.key)],
             [each for each in comparison["changes"] if is_chosen(each["name"])],
@@ -153,76 +130,19 @@ class PlotContents:
         )
 
 
-def severity(run: Run) -> tuple[int, float, float]:
-    """Sorts the worst first. Wrong data or order is worse than any slowdown."""
-    provoked = [arm for arm in run["arms"] if arm["role"] == "provoked" and arm["rounds"]]
-    misordered = sum(arm["violations"] / arm["rounds"] for arm in provoked)
-    ratio = run["ratio"]["median"] if run["ratio"] else 0
-    return VERDICTS_WORST_FIRST.index(run["verdict"]), -misordered, -ratio
-
-
-def _rank(experiment: Experiment) -> tuple[int, int, float, bool, float]:
-    """Among equals, what CUDA does not document comes first, and then what adds the most time."""
-    run = experiment.worst
-    verdict, misordered, _ = severity(run)
-    disagreement = DISAGREEMENTS.index(experiment.disagreement)
-    return disagreement, verdict, misordered, run["is_trap"], -run["added_us"]
-
-
-def _named_and_sorted(machines: list[Machine]) -> list[Machine]:
-    order = [*DRIVER_MODELS.values(), "Unknown"]
-    machines = sorted(machines, key=lambda machine: order.index(machine.driver_model))
-    for machine in machines:
-        machine.name = machine.fact("label") or machine.gpu or machine.result["file"]
-    for key, pattern in _DISTINCTIONS.items():
-        for alike in _namesakes(machines):
-            if len({machine.fact(key) for machine in alike}) > 1:
-                for machine in filter(lambda machine: machine.fact(key), alike):
-                    machine.name += ", " + pattern.format(machine.fact(key))
-    for alike in _namesakes(machines):
-        for number, machine in enumerate(alike, 1):
-            machine.name += f" #{number}"
-    for machine in machines:
-        machine.unique_name = _unique_name(machine, machines)
-    return machines
-
-
-def _unique_name(machine: Machine, machines: list[Machine]) -> str:
-    namesakes = [other for other in machines if other.name == machine.name]
-    # In a list of machines, a comma within a name would read as the start of the next one.
-    name, _, details = machine.name.partition(", ")
-    name += f" ({details})" * bool(details)
-    words = [name] * (len(namesakes) < len(machines) or len(machines) == 1)
-    if len({other.driver_model for other in namesakes}) > 1:
-        words.append(machine.driver_model)
-    alike = [other for other in namesakes if other.driver_model == machine.driver_model]
-    if len(alike) > 1:
-        words.append(f"{'with ' * bool(words)}driver {machine.driver_version.split(' on ')[0]}")
-    return " ".join(words)
-
-
-def _namesakes(machines: list[Machine]) -> list[list[Machine]]:
-    """The driver is always written beside the name, so it tells machines apart too."""
-    groups = defaultdict(list)
-    for machine in machines:
-        groups[machine.name, machine.driver].append(machine)
-    return [group for group in groups.values() if len(group) > 1]
-
-
-def _experiments(machines: list[Machine], disagreements: dict[str, str]) -> list[Experiment]:
+def _experiments(machines: list[Machine], rows: list[ExperimentRow]) -> list[Experiment]:
     experiments: dict[str, Experiment] = {}
-    slugs: set[str] = set()
-    for machine in machines:
-        for run in machine.result["runs"]:
-            key = f"{run['case']}/{run['name']}"
-            if key not in experiments:
-                slug = f"{_safe(run['case'])}.{_safe(run['name'])}"
-                while slug in slugs:
-                    slug += "_"
-                slugs.add(slug)
-                experiments[key] = Experiment(key, slug, {}, disagreements[key])
-            experiments[key].runs[machine] = run
-    return sorted(experiments.values(), key=_rank)
+    for row in rows:
+        key, worst_first = row["name"], [machines[place] for place in row["worst_first"]]
+        runs = {machine: machine.runs[key] for machine in machines if key in machine.runs}
+        run = runs[worst_first[0]]
+        slug = f"{_safe(run['case'])}.{_safe(run['name'])}"
+        while slug in experiments:
+            slug += "_"
+        experiments[slug] = Experiment(
+            key, slug, runs, worst_first, row["disagreement"], row["comparable"]
+        )
+    return list(experiments.values())
 
 
 def _costs(machines: list[Machine], data: PlotData) -> list[Cost]:

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
-from .contents import VERDICTS_WORST_FIRST, Experiment, PlotContents
+from .contents import Experiment, PlotContents
 from .model import Run, SweepPoint, Times
 
 NOT_COMPARABLE = "The machines ran this with different parameters or versions of the case."
 
+VERDICTS_WORST_FIRST = ("present", "error", "inconclusive", "absent", "skipped")
 DISAGREEMENTS = {
     "error": "Failed to run on some machines",
     "verdict": "The verdict differs",

@@ -104,8 +104,6 @@ class Run(TypedDict):
     """One experiment on one machine."""
 
     case: str
-    case_version: int
-    version: int
     cause: str
     name: str
     claim: str
@@ -136,15 +134,6 @@ class MeasuredCost(TypedDict):
     times: Times | None
 
 
-class Result(TypedDict):
-    file: str
-    text: str
-    facts: dict[str, str]
-    warnings: list[str]
-    runs: list[Run]
-    costs: dict[str, MeasuredCost]  # by CASE/COST
-
-
 class TimeRatio(TypedDict):
     median: float
     low: float | None  # the ends of the 99% interval, if there are enough samples for one
@@ -154,11 +143,35 @@ class TimeRatio(TypedDict):
 
 
 class Speed(TypedDict):
-    """How long a machine takes overall, against the first."""
+    """How long a machine takes overall, against the reference."""
 
     ratio: TimeRatio
     count: int  # of the times behind it
     differs: bool
+
+
+class Result(TypedDict):
+    name: str  # unique together with `driver`
+    unique_name: str  # for a sentence, in which no driver stands beside the name
+    gpu: str
+    driver_model: str
+    driver_version: str
+    driver: str  # the model and the version
+    is_reference: bool  # it was named first, so speeds are given against it
+    speed: Speed | None
+    file: str
+    text: str
+    facts: dict[str, str]
+    warnings: list[str]
+    runs: list[Run]
+    costs: dict[str, MeasuredCost]  # by CASE/COST
+
+
+class ExperimentRow(TypedDict):
+    name: str  # CASE/EXPERIMENT
+    disagreement: str  # a key of headlines.DISAGREEMENTS
+    comparable: bool  # the machines that measured it measured the same thing
+    worst_first: list[int]  # the machines that have it, by their place
 
 
 class CostRow(TypedDict):
@@ -181,8 +194,7 @@ class Change(TypedDict):
 class Comparison(TypedDict):
     margin: float
     before_and_after: bool
-    speeds: list[Speed | None]  # one for each machine
-    experiments: dict[str, str]  # by CASE/EXPERIMENT, one of contents.DISAGREEMENTS
+    experiments: list[ExperimentRow]  # differences first, and then the worst
     costs: list[CostRow]  # those that differ most first
     changes: list[Change]
 
@@ -233,7 +245,7 @@ class Diagnosis(TypedDict):
 
 class PlotData(TypedDict):
     results_read: int  # of a fleet, only the newest are among the machines
-    machines: list[Result]
+    machines: list[Result]  # by driver model
     comparison: Comparison
     diagnoses: list[Diagnosis]
     skipped: list[str]

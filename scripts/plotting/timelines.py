@@ -2,7 +2,7 @@
 
 from . import headlines, lanes, parts, scales, style
 from .canvas import MARGIN, Box, Canvas
-from .contents import Experiment, Machine, Trace, severity
+from .contents import Experiment, Machine, Trace
 from .model import Arm, Finding, Run, Scene, TracedPass
 from .scales import Scale
 
@@ -55,7 +55,8 @@ def _decluttered(scene: Scene, provoked_wait: float) -> Scene:
 def machines_to_draw(experiment: Experiment) -> list[Machine]:
     """The worst machine, and the worst of each other driver model that has the effect."""
     chosen: dict[str, Machine] = {}
-    for machine, run in sorted(experiment.runs.items(), key=lambda item: severity(item[1])):
+    for machine in experiment.worst_first:
+        run = experiment.runs[machine]
         if _passes(run) and (run["verdict"] == "present" or not chosen):
             chosen.setdefault(machine.driver_model, machine)
     return list(chosen.values())

@@ -1,8 +1,12 @@
 """The numbers that the command hands over, their order, and the titles made from them."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 from plotting import headlines
+from plotting.errors import InputError
 from synthetic import diagnosis, experiment, ordering_experiment, result, sweep
 
 
@@ -88,6 +92,15 @@ def test_of_a_fleet_the_newest_are_kept(contents):
     assert "newest 24 of 26" in fleet.left_out
 
 
+def test_a_fleet_may_have_a_diagnosis_among_it_but_no_damaged_result(contents):
+    fleet = [result([experiment()], date=f"2026-01-{day:02}") for day in range(1, 27)]
+    made = contents(diagnosis(1), *fleet)
+    assert (len(made.traces), len(made.machines)) == (1, 24)
+    fleet[0]["cases"] = "damaged"
+    with pytest.raises(InputError, match=r"0\.json"):
+        contents(*fleet)
+
+
 def test_names_that_differ_only_in_unsafe_letters_get_files_of_their_own(contents):
     made = contents(result([experiment(name) for name in ("a b", "a/b", "A:B")]))
     assert len({each.slug.lower() for each in made.experiments}) == 3
@@ -96,8 +109,16 @@ def test_names_that_differ_only_in_unsafe_letters_get_files_of_their_own(content
 def test_other_parameters_are_not_comparable(contents):
     usual, other = experiment(onset=4), experiment(onset=4)
     assert contents(result([usual]), result([other])).experiments[0].comparable
-    other["parameters"]["parked_streams"] = 2
+    other["parameters"]["parked_streams"] = 2  # the sweep moves this one, and the user does not
+    assert contents(result([usual]), result([other])).experiments[0].comparable
+    usual["parameters"]["bytes"], other["parameters"]["bytes"] = 1024, 2048
     assert not contents(result([usual]), result([other])).experiments[0].comparable
+
+
+def test_where_a_sweep_ended_does_not_make_released_runs_incomparable(contents):
+    released = Path(__file__).parents[2] / "harness/tests/released/6c19477"
+    runs = [json.loads((released / name).read_bytes()) for name in ("h100.json", "h200.json")]
+    assert [each.key for each in contents(*runs).experiments if not each.comparable] == []
 
 
 def test_only_the_worst_findings_are_drawn(contents):

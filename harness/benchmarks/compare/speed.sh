@@ -23,6 +23,7 @@ measure() {
 measure "table" "$cuquirks" compare "$fleet"
 measure "--csv" "$cuquirks" compare "$fleet" --csv
 measure "--json" "$cuquirks" compare "$fleet" --json
+measure "the data for plots" "$cuquirks" plot-data "$fleet"
 mkdir "$fleet/new" "$fleet/old"
 for ((i = 0; i < 500; i++)); do
   ln "$fleet/$i.json" "$fleet/old"

@@ -205,8 +205,6 @@ Json experiment_plot_data(const Case& anomaly, const Experiment& stored) {
   }
   const Arm* best_cure = experiment.best_cure();
   return {{"case", anomaly.name},
-          {"case_version", anomaly.version},
-          {"version", experiment.version},
           {"cause", anomaly.cause},
           {"name", experiment.name},
           {"claim", experiment.claim},
