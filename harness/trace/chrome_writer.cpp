@@ -154,15 +154,4 @@ void ChromeWriter::name_process(std::uint32_t process, std::string_view name) {
   append_metadata(out_, "process_name", process, 0, {{"name", name}});
 }
 
-std::string to_chrome_json(const Timeline& timeline) {
-  std::string out(kChromeOpening);
-  ChromeWriter writer(out);
-  writer.add(timeline.coverage);
-  writer.add_dropped(timeline.dropped_records);
-  for (const Device& device : timeline.devices) writer.add(device);
-  for (const Stream& stream : timeline.streams) writer.add(stream);
-  for (const Event& event : timeline.events) writer.add(event, timeline.name(event));
-  return out.append(kChromeClosing);
-}
-
 }  // namespace cuquirks::trace

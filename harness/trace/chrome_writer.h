@@ -38,7 +38,4 @@ class ChromeWriter {
   std::set<std::tuple<std::uint32_t, std::uint32_t>> named_tracks_;
 };
 
-// A whole recording.
-std::string to_chrome_json(const Timeline& timeline);
-
 }  // namespace cuquirks::trace

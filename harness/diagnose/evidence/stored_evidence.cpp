@@ -1,6 +1,7 @@
 #include "diagnose/evidence/stored_evidence.h"
 
 #include "common/json_reader.h"
+#include "diagnose/event_text.h"
 #include "trace/timeline_json.h"
 
 namespace cuquirks::evidence {
@@ -9,8 +10,6 @@ namespace {
 constexpr std::array kWaitParties{std::pair{"victim", &Wait::victim},
                                   std::pair{"culprit", &Wait::culprit},
                                   std::pair{"root", &Wait::root}};
-
-double as_microseconds(trace::Nanoseconds time) { return static_cast<double>(time) / 1e3; }
 
 trace::Nanoseconds stored_time(const JsonReader& from) {
   const auto microseconds = from.as<double>();
@@ -25,11 +24,11 @@ Json arm_to_json(const ArmEvidence& arm) {
     return json;
   }
   json["sample"] = arm.sample;
-  json["duration_us"] = as_microseconds(arm.duration);
+  json["duration_us"] = diagnose::in_us(arm.duration);
   json["left_out"] = arm.left_out;
   if (const std::optional<Wait>& wait = arm.wait) {
-    json["wait"] = {{"from_us", as_microseconds(wait->from)},
-                    {"until_us", as_microseconds(wait->until)}};
+    json["wait"] = {{"from_us", diagnose::in_us(wait->from)},
+                    {"until_us", diagnose::in_us(wait->until)}};
     for (const auto& [key, party] : kWaitParties) {
       if ((*wait).*party != trace::kNoEvent) json["wait"][key] = (*wait).*party;
     }

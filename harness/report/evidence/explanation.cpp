@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <numeric>
 
 #include "common/format.h"
 #include "report/evidence/text_timeline.h"
@@ -12,17 +11,6 @@
 
 namespace cuquirks::evidence {
 namespace {
-
-// A reading's name ends in its unit, and counts are summed over the samples.
-std::string reading_text(const std::string& name, const std::vector<double>& values) {
-  if (values.empty()) return "";
-  if (name.ends_with("_count")) {
-    const double sum = std::accumulate(values.begin(), values.end(), 0.0);
-    return fmt::format("{:.0f} in {} samples", sum, values.size());
-  }
-  if (name.ends_with("_us")) return format_us(median(values));
-  return name.ends_with("_bytes") ? format_bytes(median(values)) : format_number(median(values));
-}
 
 std::vector<std::string> variables_of(const Arm* arm) {
   std::vector<std::string> variables;

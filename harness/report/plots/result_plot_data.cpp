@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "common/format.h"
 #include "compare/compared_result.h"
@@ -95,18 +94,11 @@ Json plotted_sweep(const std::vector<SweepPoint>& sweep, const std::string& para
   return points;
 }
 
-std::string plotted_reading(const std::string& name, const std::vector<double>& values) {
-  if (name.ends_with("_count")) {
-    return fmt::format("{:g} in all", std::accumulate(values.begin(), values.end(), 0.0));
-  }
-  return name.ends_with("_us") ? format_us(median(values)) : format_number(median(values));
-}
-
 Json plotted_arm(const Arm& arm, const Experiment& experiment) {
   const bool counts_violations = experiment.threshold.counts_violations;
   Json readings = Json::object();
   for (const auto& [name, values] : arm.readings) {
-    if (!values.empty()) readings[name] = plotted_reading(name, values);
+    if (!values.empty()) readings[name] = reading_text(name, values);
   }
   const bool measured = arm.error.empty() && arm.skipped.empty();
   return {{"name", arm.name},

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "common/format.h"
+#include "results/statistics.h"
 
 namespace cuquirks {
 namespace {
@@ -97,6 +99,16 @@ std::string cure_text(const Arm& cure) {
   }
   if (cure.onset) return "works, but the effect returns at " + onset_text(*cure.onset);
   return name_of(*cure.outcome);
+}
+
+std::string reading_text(const std::string& name, const std::vector<double>& values) {
+  if (values.empty()) return "";
+  if (name.ends_with("_count")) {
+    const double sum = std::accumulate(values.begin(), values.end(), 0.0);
+    return fmt::format("{:.0f} in {} samples", sum, values.size());
+  }
+  if (name.ends_with("_us")) return format_us(median(values));
+  return name.ends_with("_bytes") ? format_bytes(median(values)) : format_number(median(values));
 }
 
 std::string documentation_text(const Experiment& experiment) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "common/table.h"
 #include "results/result.h"
@@ -26,6 +27,8 @@ std::string ratio_text(const Interval& ratio);
 std::string best_cure_text(const Experiment& experiment);
 // "works", "helps: removes 55%", "fails", "skipped: ...".
 std::string cure_text(const Arm& cure);
+// A reading's name ends in its unit, and counts are summed over the samples.
+std::string reading_text(const std::string& name, const std::vector<double>& values);
 // A sentence on whether CUDA documents the behaviour, and where.
 std::string documentation_text(const Experiment& experiment);
 // "NVIDIA H100 80GB HBM3, driver 580.178.04, CUDA 13.0, linux", after the label if there is one.

@@ -8,6 +8,7 @@
 
 #include "common/text_file.h"
 #include "tests/support/support.h"
+#include "trace/chrome_writer.h"
 #include "trace/formats/formats.h"
 
 namespace cuquirks::test {
@@ -16,6 +17,18 @@ inline trace::Timeline read_text(const std::string& text) {
   std::istringstream stream(text);
   trace::Input input(stream);
   return trace::read_text_trace(input);
+}
+
+// A whole recording.
+inline std::string to_chrome_json(const trace::Timeline& timeline) {
+  std::string out(trace::kChromeOpening);
+  trace::ChromeWriter writer(out);
+  writer.add(timeline.coverage);
+  writer.add_dropped(timeline.dropped_records);
+  for (const trace::Device& device : timeline.devices) writer.add(device);
+  for (const trace::Stream& stream : timeline.streams) writer.add(stream);
+  for (const trace::Event& event : timeline.events) writer.add(event, timeline.name(event));
+  return out.append(trace::kChromeClosing);
 }
 
 inline void expect_refusal(const std::string& text, const std::string& cause) {

@@ -55,9 +55,8 @@ TEST(Recording, ReadsBackAsWritten) {
 }
 
 TEST(Recording, OfANewerFormatIsRefusedByName) {
-  expect_refusal(
-      replaced(trace::to_chrome_json({}), "\"format_version\":1", "\"format_version\":2"),
-      "format_version 2");
+  expect_refusal(replaced(to_chrome_json({}), "\"format_version\":1", "\"format_version\":2"),
+                 "format_version 2");
 }
 
 TEST(JsonTrace, IsRefusedWhereverItIsCut) {

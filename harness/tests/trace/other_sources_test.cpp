@@ -11,10 +11,10 @@ TEST(RewrittenRecording, IsTheSameInAnyOrderOfKeys) {
   Scene scene = parked_download(4);
   scene.timeline.streams.back().priority = -1;
   scene.timeline.dropped_records = 3;
-  const std::string written = trace::to_chrome_json(scene.timeline);
+  const std::string written = to_chrome_json(scene.timeline);
   const trace::Timeline sorted = read_text(nlohmann::json::parse(written).dump());
   EXPECT_EQ(sorted.source, "cuquirks recording");
-  EXPECT_EQ(trace::to_chrome_json(sorted), written);
+  EXPECT_EQ(to_chrome_json(sorted), written);
 }
 
 TEST(TraceOfPyTorch, CountsFromItsFirstEventOfAnyCategory) {
@@ -22,7 +22,7 @@ TEST(TraceOfPyTorch, CountsFromItsFirstEventOfAnyCategory) {
       R"([{"ph": "X", "cat": "kernel", "name": "k", "ts": 1700000000000500, "dur": 1},
           {"ph": "X", "cat": "Trace", "name": "Profiler", "ts": 1700000000000100, "dur": 900}])");
   EXPECT_EQ(timeline.origin, 1'700'000'000'000'100'000);
-  EXPECT_EQ(read_text(trace::to_chrome_json(parked_download().timeline)).origin, 0);
+  EXPECT_EQ(read_text(to_chrome_json(parked_download().timeline)).origin, 0);
 }
 
 TEST(TraceOfTensorFlow, IsNamed) {
