@@ -39,7 +39,8 @@ ExitCode merge_folder(const MergeOptions& options) {
   const std::filesystem::path folder =
       options.under_ctest ? ctest_folder() : path_from_utf8(options.folder);
   const std::vector<Result> merged = merged_results(folder);
-  if (merged.empty()) return ExitCode::done;
+  if (merged.empty() && options.under_ctest) return ExitCode::done;
+  if (merged.empty()) throw InputError(options.folder + ": holds no result");
   RunGate gate(options.gate, false);
   std::vector<ResultOutput> files;
   for (const Result& result : merged) {
