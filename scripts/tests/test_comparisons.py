@@ -15,6 +15,11 @@ def middle(box):
     return (box.left + box.right) / 2
 
 
+def with_crashed_cure(made: dict) -> dict:
+    made["arms"][2].update(samples=[], error="its process was killed", outcome=None, removed=None)
+    return made
+
+
 def test_four_verdicts_and_the_overall_speed_are_on_the_first_screen(contents, written):
     made = contents(whole_run("tcc"), whole_run("wddm", 2.2, FLIPPED))
     canvas = machine_columns.draw_differences(made)
@@ -36,25 +41,25 @@ def test_four_verdicts_and_the_overall_speed_are_on_the_first_screen(contents, w
 
 def test_changes_are_sorted_ratios_with_the_margin_drawn(contents, written):
     before = with_costs(result([experiment()]), {"same": 5, "slower": 5, "tiny": 0.1, "faster": 5})
-    after = with_costs(result([experiment()]), {"same": 5, "slower": 10, "tiny": 0.3, "faster": 2})
+    after = with_costs(result([experiment()]), {"same": 5, "slower": 10, "tiny": 0.14, "faster": 2})
     made = contents(before, after)
     rows = {change["name"].partition("/")[2]: change for change in made.changes}
     assert rows["slower"]["ratio"]["low"] < 2 < rows["slower"]["ratio"]["high"]
     assert [rows[name]["change"] for name in ("slower", "tiny")] == ["worse", "same"]
     margins = [rows[name]["margin_high"] for name in ("slower", "tiny", "crowded")]
-    assert margins == pytest.approx([1.25, 4, 1.5], rel=0.05)
+    assert margins == pytest.approx([1.25, 1.5, 1.5], rel=0.05)
 
     assert changes.draw(made, 3).title.endswith("1 got worse and 1 better")
     names = [text for text, _ in written if text.startswith("api-costs/")]
-    assert names == ["api-costs/tiny", "api-costs/slower", "api-costs/faster"]
+    assert names == ["api-costs/slower", "api-costs/tiny", "api-costs/faster"]
     assert "the margin of 1.25×" in dict(written)
 
 
-@pytest.mark.parametrize(("ratio", "hollow"), [(1, True), (110, False)])
-def test_a_time_that_fell_is_not_drawn_as_worse(contents, marks, ratio, hollow):
-    after = experiment(ratio=ratio)
+@pytest.mark.parametrize(("factor", "hollow"), [(0.3, True), (3, False)])
+def test_a_time_that_fell_is_not_drawn_as_worse(contents, marks, factor, hollow):
+    after = with_crashed_cure(experiment())
     for arm in after["arms"]:
-        arm["samples"] = [3 * us for us in arm["samples"]]
+        arm["samples"] = [factor * us for us in arm["samples"]]
     made = contents(result([experiment(ratio=110)]), result([after]))
     (change,) = made.changes
     assert (change["change"], change["ratio"]["median"] < 1) == ("worse", hollow)
@@ -63,10 +68,10 @@ def test_a_time_that_fell_is_not_drawn_as_worse(contents, marks, ratio, hollow):
     assert in_legend == [False, True] * hollow
 
 
-def test_a_noisy_arm_is_hollow_if_the_other_arm_got_worse(contents, marks):
-    before, after = experiment(), experiment(ratio=330)
+def test_a_noisy_arm_is_hollow_if_a_cure_broke(contents, marks):
+    before, after = experiment(), with_crashed_cure(experiment())
     before["arms"][0]["samples"] = [1, 27, 300] * 4
-    after["arms"][0]["samples"] = [1, 270, 300] * 4
+    after["arms"][0]["samples"] = [2, 270, 600] * 4
     made = contents(result([before]), result([after]))
     (change,) = made.changes
     assert (change["change"], change["timed"]) == ("worse", "control")
@@ -113,7 +118,7 @@ def test_onsets_that_differ_come_first_and_lie_at_their_values(contents, written
 
 
 def test_onsets_that_lie_apart_come_before_equal_ones(contents):
-    runs = [[experiment("alike", 200, 4), experiment("near", 9, onset)] for onset in (9, 10)]
+    runs = [[experiment("alike", 200, 4), experiment("near", 1.52, onset)] for onset in (9, 10)]
     rows = onsets.experiments_with_onsets(contents(*map(result, runs)))
     assert [(row.worst["name"], row.disagreement) for row in rows] == [
         ("near", "none"),
