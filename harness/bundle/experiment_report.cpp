@@ -7,8 +7,8 @@
 #include "bundle/report_sections.h"
 #include "common/format.h"
 #include "compare/comparison.h"
+#include "report/comparison/row_text.h"
 #include "report/result/display_text.h"
-#include "report/row_text.h"
 
 namespace cuquirks::bundle {
 namespace {

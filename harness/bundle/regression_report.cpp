@@ -10,7 +10,7 @@
 #include "common/errors.h"
 #include "common/format.h"
 #include "compare/comparison.h"
-#include "report/row_text.h"
+#include "report/comparison/row_text.h"
 
 namespace cuquirks::bundle {
 namespace {

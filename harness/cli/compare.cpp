@@ -4,8 +4,8 @@
 #include "cli/gate_options.h"
 #include "compare/pairing.h"
 #include "os/system.h"
-#include "report/exports.h"
-#include "report/reports.h"
+#include "report/comparison/exports.h"
+#include "report/comparison/reports.h"
 #include "run/baseline_files.h"
 
 namespace cuquirks::cli {

@@ -1,2 +1,2 @@
-cuquirks_add_module(FOLDERS diagnosis evidence plots result
+cuquirks_add_module(FOLDERS comparison diagnosis evidence plots result
   LINK cuquirks_compare cuquirks_diagnose)

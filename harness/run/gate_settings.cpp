@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "common/format.h"
-#include "report/row_text.h"
+#include "report/comparison/row_text.h"
 
 namespace cuquirks::run {
 

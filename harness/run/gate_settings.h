@@ -9,7 +9,7 @@
 #include "common/text_file.h"
 #include "compare/policy.h"
 #include "os/output.h"
-#include "report/exports.h"
+#include "report/comparison/exports.h"
 
 namespace cuquirks::run {
 

@@ -9,7 +9,7 @@
 #include "compare/pairing.h"
 #include "compare/result_names.h"
 #include "os/system.h"
-#include "report/reports.h"
+#include "report/comparison/reports.h"
 #include "run/baseline_files.h"
 #include "run/in_doubt.h"
 

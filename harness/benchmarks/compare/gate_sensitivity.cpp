@@ -12,7 +12,7 @@
 #include "common/text_file.h"
 #include "compare/comparison.h"
 #include "os/system.h"
-#include "report/row_text.h"
+#include "report/comparison/row_text.h"
 #include "results/result_file.h"
 #include "results/result_paths.h"
 

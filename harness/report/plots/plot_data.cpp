@@ -11,7 +11,7 @@
 #include "common/text_file.h"
 #include "compare/comparison.h"
 #include "os/system.h"
-#include "report/comparison_plot_data.h"
+#include "report/plots/comparison_plot_data.h"
 #include "report/plots/experiment_order.h"
 #include "report/plots/machine_names.h"
 #include "report/plots/result_plot_data.h"

@@ -1,8 +1,8 @@
 // Whole reports on released results.
 #include "tests/support/golden.h"
 #include "compare/gate.h"
-#include "report/exports.h"
-#include "report/reports.h"
+#include "report/comparison/exports.h"
+#include "report/comparison/reports.h"
 #include "tests/compare/synthetic.h"
 
 namespace cuquirks::test {

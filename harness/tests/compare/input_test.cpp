@@ -1,7 +1,7 @@
 #include <zlib.h>
 
-#include "report/exports.h"
-#include "report/reports.h"
+#include "report/comparison/exports.h"
+#include "report/comparison/reports.h"
 #include "tests/compare/synthetic.h"
 
 namespace cuquirks::test {

@@ -6,7 +6,7 @@
 
 #include "common/text_file.h"
 #include "compare/comparison.h"
-#include "report/row_text.h"
+#include "report/comparison/row_text.h"
 #include "results/result_file.h"
 #include "results/verdict.h"
 #include "tests/support/support.h"

@@ -1,11 +1,11 @@
-#include "report/side_by_side_report.h"
+#include "report/comparison/side_by_side_report.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "common/format.h"
-#include "report/report_parts.h"
+#include "report/comparison/report_parts.h"
 #include "report/result/display_text.h"
 
 namespace cuquirks::report {

@@ -1,4 +1,4 @@
-#include "report/result_list.h"
+#include "report/comparison/result_list.h"
 
 #include <fmt/format.h>
 

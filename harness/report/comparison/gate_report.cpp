@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "common/format.h"
-#include "report/change_tables.h"
-#include "report/fleet_report.h"
-#include "report/gate_conclusion.h"
-#include "report/report_parts.h"
-#include "report/row_text.h"
+#include "report/comparison/change_tables.h"
+#include "report/comparison/fleet_report.h"
+#include "report/comparison/gate_conclusion.h"
+#include "report/comparison/report_parts.h"
+#include "report/comparison/row_text.h"
 
 namespace cuquirks::report {
 namespace {

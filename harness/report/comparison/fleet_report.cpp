@@ -1,4 +1,4 @@
-#include "report/fleet_report.h"
+#include "report/comparison/fleet_report.h"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,8 @@
 
 #include "common/format.h"
 #include "compare/machine_facts.h"
-#include "report/report_parts.h"
-#include "report/row_text.h"
+#include "report/comparison/report_parts.h"
+#include "report/comparison/row_text.h"
 
 namespace cuquirks::report {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "common/format.h"
 #include "compare/machine_facts.h"
-#include "report/change_tables.h"
-#include "report/report_parts.h"
-#include "report/side_by_side_report.h"
+#include "report/comparison/change_tables.h"
+#include "report/comparison/report_parts.h"
+#include "report/comparison/side_by_side_report.h"
 
 namespace cuquirks::report {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "common/json.h"
 #include "compare/row.h"
-#include "report/result_list.h"
+#include "report/comparison/result_list.h"
 
 namespace cuquirks::report {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "report/reports.h"
+#include "report/comparison/reports.h"
 
 namespace cuquirks::report {
 

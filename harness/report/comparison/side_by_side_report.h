@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "compare/side_by_side.h"
-#include "report/reports.h"
+#include "report/comparison/reports.h"
 
 namespace cuquirks::report {
 

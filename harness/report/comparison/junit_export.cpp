@@ -4,9 +4,9 @@
 #include <map>
 
 #include "common/format.h"
-#include "report/exports.h"
-#include "report/report_parts.h"
-#include "report/row_text.h"
+#include "report/comparison/exports.h"
+#include "report/comparison/report_parts.h"
+#include "report/comparison/row_text.h"
 
 namespace cuquirks::report {
 namespace {

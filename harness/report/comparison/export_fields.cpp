@@ -1,4 +1,4 @@
-#include "report/export_fields.h"
+#include "report/comparison/export_fields.h"
 
 #include <cmath>
 

@@ -1,8 +1,8 @@
 #include "compare/machine_facts.h"
-#include "report/export_fields.h"
-#include "report/exports.h"
-#include "report/report_parts.h"
-#include "report/row_text.h"
+#include "report/comparison/export_fields.h"
+#include "report/comparison/exports.h"
+#include "report/comparison/report_parts.h"
+#include "report/comparison/row_text.h"
 
 namespace cuquirks::report {
 namespace {

@@ -1,7 +1,7 @@
 // The body of a gate's report on several GPUs.
 #pragma once
 
-#include "report/reports.h"
+#include "report/comparison/reports.h"
 
 namespace cuquirks::report {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "compare/row.h"
-#include "report/result_list.h"
+#include "report/comparison/result_list.h"
 
 namespace cuquirks::report {
 

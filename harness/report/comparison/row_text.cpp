@@ -1,4 +1,4 @@
-#include "report/row_text.h"
+#include "report/comparison/row_text.h"
 
 #include <fmt/format.h>
 

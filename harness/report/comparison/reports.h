@@ -4,7 +4,7 @@
 #include "common/document.h"
 #include "compare/gate.h"
 #include "compare/peer_comparison.h"
-#include "report/result_list.h"
+#include "report/comparison/result_list.h"
 
 namespace cuquirks::report {
 

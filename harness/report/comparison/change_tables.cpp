@@ -1,4 +1,4 @@
-#include "report/change_tables.h"
+#include "report/comparison/change_tables.h"
 
 #include <fmt/format.h>
 
@@ -11,8 +11,8 @@
 
 #include "common/format.h"
 #include "compare/sets.h"
-#include "report/report_parts.h"
-#include "report/row_text.h"
+#include "report/comparison/report_parts.h"
+#include "report/comparison/row_text.h"
 
 namespace cuquirks::report {
 namespace {

@@ -1,4 +1,4 @@
-#include "report/comparison_plot_data.h"
+#include "report/plots/comparison_plot_data.h"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 
 #include "common/format.h"
 #include "compare/side_by_side.h"
-#include "report/row_text.h"
+#include "report/comparison/row_text.h"
 
 namespace cuquirks::report {
 namespace {

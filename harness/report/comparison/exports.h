@@ -4,7 +4,7 @@
 #include <string>
 
 #include "compare/gate.h"
-#include "report/result_list.h"
+#include "report/comparison/result_list.h"
 
 namespace cuquirks::report {
 

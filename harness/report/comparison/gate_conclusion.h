@@ -2,7 +2,7 @@
 // worth.
 #pragma once
 
-#include "report/reports.h"
+#include "report/comparison/reports.h"
 
 namespace cuquirks::report {
 

@@ -1,4 +1,4 @@
-#include "report/gate_conclusion.h"
+#include "report/comparison/gate_conclusion.h"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 #include "common/format.h"
 #include "compare/machine_facts.h"
 #include "compare/sets.h"
-#include "report/row_text.h"
+#include "report/comparison/row_text.h"
 
 namespace cuquirks::report {
 namespace {

@@ -1,4 +1,4 @@
-#include "report/report_parts.h"
+#include "report/comparison/report_parts.h"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,8 @@
 
 #include "common/format.h"
 #include "compare/machine_facts.h"
+#include "report/comparison/row_text.h"
 #include "report/result/display_text.h"
-#include "report/row_text.h"
 
 namespace cuquirks::report {
 
