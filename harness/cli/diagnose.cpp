@@ -2,10 +2,10 @@
 
 #include "cli/command.h"
 #include "common/text_file.h"
-#include "diagnose/report.h"
 #include "os/files.h"
 #include "os/process.h"
 #include "os/system.h"
+#include "report/diagnosis/report.h"
 #include "trace/read_trace.h"
 
 namespace cuquirks::cli {
@@ -65,7 +65,7 @@ const Command kDiagnoseCommand(
         const diagnose::Diagnosis diagnosis = diagnose::diagnose(timeline, range);
         fmt::print("{}", options->json
                              ? pretty_json(diagnose::report_json(timeline, diagnosis))
-                             : diagnose::report_text(timeline, diagnosis, os::terminal()));
+                             : diagnose::report_document(timeline, diagnosis).text(os::terminal()));
         return ExitCode::done;
       };
     },

@@ -1,9 +1,9 @@
 // `cuquirks diagnose` and its reports, on synthetic traces.
 #include "diagnose/event_text.h"
-#include "diagnose/kernel_text.h"
-#include "diagnose/report.h"
 #include "diagnose/rule.h"
 #include "os/system.h"
+#include "report/diagnosis/kernel_text.h"
+#include "report/diagnosis/report.h"
 #include "tests/diagnose/scene.h"
 #include "tests/trace/files.h"
 
@@ -16,7 +16,7 @@ os::Completed diagnose_sample(const char* name, std::vector<std::string> flags =
 }
 
 std::string on_one_line(const trace::Timeline& timeline) {
-  return report_text(timeline, diagnose::diagnose(timeline), {.width = 1000});
+  return report_document(timeline, diagnose::diagnose(timeline)).text({.width = 1000});
 }
 
 TEST(DiagnoseCommand, PrintsTheFindingForPeople) {

@@ -2,7 +2,7 @@
 // --gtest_filter='Fuzz.*' --gtest_shuffle --gtest_repeat=N in a build with sanitizers.
 #include <random>
 
-#include "diagnose/report.h"
+#include "report/diagnosis/report.h"
 #include "tests/diagnose/scene.h"
 #include "tests/trace/files.h"
 #include "trace/chrome_writer.h"
@@ -63,7 +63,8 @@ class Fuzz : public testing::Test {
         EXPECT_EQ(sum, gpu.idle);
       }
       EXPECT_TRUE(Json::accept(pretty_json(diagnose::report_json(timeline, diagnosis))));
-      EXPECT_EQ(diagnose::report_text(timeline, diagnosis, {}).find('\x1B'), std::string::npos);
+      EXPECT_EQ(diagnose::report_document(timeline, diagnosis).text({}).find('\x1B'),
+                std::string::npos);
       ++reported_;
     } catch (const InputError&) {
       ++refused_;

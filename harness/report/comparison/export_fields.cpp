@@ -1,0 +1,49 @@
+#include "report/comparison/export_fields.h"
+
+#include <cmath>
+
+namespace cuquirks::report {
+
+Json rounded_figure(double value) {
+  return std::isfinite(value) ? Json(std::round(value * 1e4) / 1e4) : Json();
+}
+
+Json ratio_fields(const Row* row) {
+  const Finding* time = row != nullptr ? row->find(Figure::time) : nullptr;
+  const Interval ratio = time != nullptr ? time->ratio : Interval{NAN, NAN, NAN};
+  return {{"ratio", rounded_figure(ratio.median)},
+          {"ratio_low", rounded_figure(ratio.low)},
+          {"ratio_high", rounded_figure(ratio.high)},
+          {"drift", time != nullptr ? rounded_figure(time->host) : Json()},
+          {"detectable", rounded_figure(ratio.median / ratio.low)}};
+}
+
+Json median_time(const ComparedCost* cost) {
+  return cost == nullptr || cost->gap ? Json() : rounded_figure(median(cost->samples));
+}
+
+Json experiment_fields(const ComparedExperiment* measured) {
+  Json fields{{"verdict", measured != nullptr ? name_of(measured->verdict) : "missing"}};
+  for (const char* key : {"ratio", "ratio_low", "ratio_high", "control_us", "provoked_us", "rounds",
+                          "misordered_rounds", "onset_parameter", "onset"}) {
+    fields[key] = nullptr;
+  }
+  if (measured == nullptr) return fields;
+  if (const auto& times = measured->times) {
+    fields["ratio"] = rounded_figure(times->ratio.median);
+    fields["ratio_low"] = rounded_figure(times->ratio.low);
+    fields["ratio_high"] = rounded_figure(times->ratio.high);
+    fields["control_us"] = rounded_figure(times->control_us.median);
+    fields["provoked_us"] = rounded_figure(times->provoked_us.median);
+  }
+  fields["rounds"] = measured->rounds;
+  if (measured->threshold.counts_violations)
+    fields["misordered_rounds"] = measured->misordered_rounds;
+  if (const auto& onset = measured->onset) {
+    fields["onset_parameter"] = onset->parameter;
+    fields["onset"] = onset->value;
+  }
+  return fields;
+}
+
+}  // namespace cuquirks::report

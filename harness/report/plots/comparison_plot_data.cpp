@@ -1,0 +1,95 @@
+#include "report/plots/comparison_plot_data.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/format.h"
+#include "compare/side_by_side.h"
+#include "report/comparison/row_text.h"
+
+namespace cuquirks::report {
+namespace {
+
+// An end of the interval is null where there are too few samples for one.
+Json plotted_time_ratio(const Interval& ratio) {
+  const bool bounded = std::isfinite(ratio.high);
+  return {{"median", ratio.median},
+          {"low", bounded ? Json(ratio.low) : Json()},
+          {"high", bounded ? Json(ratio.high) : Json()},
+          {"short", ratio.median < 10 ? fmt::format("{:.2f}×", ratio.median)
+                                      : format_number(ratio.median) + "×"},
+          {"text", time_ratio_text(ratio)}};
+}
+
+// A row shows the time that went furthest toward its margin, or beyond it.
+const Finding* furthest_time(const Row& row) {
+  const auto share_of_margin = [](const Finding& finding) {
+    return std::pair(finding.fails(),
+                     std::abs(std::log(finding.ratio.median)) / std::log(finding.margin));
+  };
+  const Finding* furthest = nullptr;
+  for (const Finding& finding : row.findings) {
+    const bool counts =
+        finding.figure == Figure::time ||
+        (finding.has_ratio() && finding.figure != Figure::effect && finding.fails());
+    if (counts && (furthest == nullptr || share_of_margin(finding) > share_of_margin(*furthest)))
+      furthest = &finding;
+  }
+  return furthest;
+}
+
+std::string what_was_timed(const Finding& finding) {
+  if (finding.arm == nullptr)
+    return finding.figure == Figure::time ? "cost" : name_of(finding.figure);
+  const std::string arm =
+      finding.arm->role == Role::cure ? finding.arm->name : name_of(finding.arm->role);
+  return finding.figure == Figure::time ? arm : arm + ", " + name_of(finding.figure);
+}
+
+Json plotted_changes(const ComparedResult& before, const ComparedResult& after) {
+  Json changes = Json::array();
+  for (const Row& row : with_cures_folded(compare_results(before, after))) {
+    const Finding* time = furthest_time(row);
+    if (time == nullptr || row.subject > Subject::cost || row.subject == Subject::whole_run)
+      continue;
+    changes.push_back(
+        {{"name", row.name},
+         {"timed", what_was_timed(*time)},
+         {"change", name_of(row.change() == Change::not_comparable ? time->change : row.change())},
+         {"times", format_us(time->before) + " → " + format_us(time->after)},
+         {"ratio", plotted_time_ratio(time->ratio)},
+         {"margin_low", 1 / time->margin},
+         {"margin_high", time->margin}});
+  }
+  return changes;
+}
+
+}  // namespace
+
+Json comparison_plot_data(const std::vector<ComparedResult>& results) {
+  const SideBySide table(pointers_to(results), kCostMargin);
+  Json speeds = Json::array(), experiments = Json::object(), costs = Json::array();
+  for (const std::optional<Finding>& speed : table.speeds) {
+    speeds.push_back(speed ? Json{{"ratio", plotted_time_ratio(speed->ratio)},
+                                  {"count", speed->count_after.rounds},
+                                  {"differs", speed->change != Change::same}}
+                           : Json());
+  }
+  for (const ExperimentRow& row : table.experiments) {
+    experiments[row.name] = name_of(row.disagreement);
+  }
+  for (const CostRow& row : table.costs) {
+    costs.push_back({{"name", row.name}, {"disagreement", name_of(row.disagreement)}});
+  }
+  return {
+      {"margin", kCostMargin},
+      {"before_and_after", are_before_and_after(table.columns)},
+      {"speeds", speeds},
+      {"experiments", experiments},
+      {"costs", costs},
+      {"changes", results.size() == 2 ? plotted_changes(results[0], results[1]) : Json::array()}};
+}
+
+}  // namespace cuquirks::report

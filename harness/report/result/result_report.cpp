@@ -1,0 +1,46 @@
+#include "report/result/result_report.h"
+
+#include <algorithm>
+
+#include "common/format.h"
+#include "common/text_file.h"
+
+namespace cuquirks {
+
+Document run_ending(const Result& result, const reference::Answer& answer,
+                    const std::string& program, const std::filesystem::path& result_file) {
+  const std::string file = to_utf8(result_file);
+  const CommandWords words{program, file.starts_with('-') ? "./" + file : file};
+  Passage conclusion = answer_lines(answer, "this machine");
+  conclusion.append(remark_lines(answer, words));
+  return {{next_steps(result, answer.departures, words), conclusion}};
+}
+
+Document brief_answers(const std::vector<reference::Answer>& answers) {
+  const auto plain_text = [&](std::size_t gpu) {
+    return Document{{answer_lines(answers[gpu], "")}}.text({});
+  };
+  std::vector<std::vector<std::size_t>> groups;
+  for (std::size_t gpu = 0; gpu < answers.size(); ++gpu) {
+    const auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& gpus) {
+      return plain_text(gpus[0]) == plain_text(gpu);
+    });
+    (group != groups.end() ? *group : groups.emplace_back()).push_back(gpu);
+  }
+  Passage lines;
+  for (const std::vector<std::size_t>& gpus : groups) {
+    std::vector<std::string> numbers;
+    numbers.reserve(gpus.size());
+    for (const std::size_t gpu : gpus) numbers.push_back(std::to_string(gpu));
+    const std::string subject = answers.size() == 1 ? "this machine"
+                                : gpus.size() == 1  ? "GPU " + numbers[0]
+                                                    : "each of GPUs " + join(numbers, ", ");
+    reference::Answer answer = answers[gpus[0]];
+    // Several lists of departures would push the gate's conclusion off the screen.
+    if (groups.size() > 2) answer.departures = {};
+    lines.append(answer_lines(answer, subject));
+  }
+  return {{lines}};
+}
+
+}  // namespace cuquirks
