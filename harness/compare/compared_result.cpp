@@ -11,21 +11,23 @@
 namespace cuquirks::compare {
 namespace {
 
-const std::vector<double>& samples_of(const Experiment& experiment, Role role) {
+const std::vector<double>& samples_of(const ExperimentMeasurement& experiment, Role role) {
   static const std::vector<double> none;
   const Arm* arm = experiment.arm(role);
   return arm != nullptr ? arm->samples : none;
 }
 
-// Released results do not mark a withheld verdict, but their samples would have given one.
-bool is_withheld(const Experiment& experiment, const Judgement& judged) {
-  return experiment.disturbed ||
-         (experiment.verdict == Verdict::inconclusive && judged.verdict != Verdict::inconclusive);
-}
-
-Judgement judge_samples(const Experiment& experiment) {
-  return judge(samples_of(experiment, Role::control), samples_of(experiment, Role::provoked),
-               experiment.threshold, experiment.process_spread);
+Judgement judge_again(const ExperimentMeasurement& measured, const Threshold& threshold) {
+  Judgement stored{measured.verdict, measured.reason};
+  if (stored.verdict == Verdict::skipped || stored.verdict == Verdict::error || measured.disturbed)
+    return stored;
+  Judgement judged =
+      judge(samples_of(measured, Role::control), samples_of(measured, Role::provoked), threshold,
+            measured.process_spread);
+  const bool lacks_threshold = threshold == Threshold{} && judged.ratio;
+  if (stored.verdict != Verdict::inconclusive && !lacks_threshold) return judged;
+  stored.ratio = judged.ratio;
+  return stored;
 }
 
 ComparedArm compared_arm(const Arm& arm) {
@@ -41,7 +43,7 @@ ComparedArm compared_arm(const Arm& arm) {
   return compared;
 }
 
-std::optional<Gap> gap_of(const Experiment& measured) {
+std::optional<Gap> gap_of(const ExperimentMeasurement& measured) {
   if (measured.verdict == Verdict::error) return Gap::error;
   if (measured.verdict == Verdict::skipped) return Gap::skipped;
   for (const Role role : {Role::control, Role::provoked}) {
@@ -49,7 +51,7 @@ std::optional<Gap> gap_of(const Experiment& measured) {
     if (arm != nullptr && !arm->error.empty()) return Gap::error;
     if (arm != nullptr && !arm->skipped.empty()) return Gap::skipped;
   }
-  if (is_withheld(measured, judge_samples(measured))) return Gap::disturbed;
+  if (measured.disturbed) return Gap::disturbed;
   if (std::min(samples_of(measured, Role::control).size(),
                samples_of(measured, Role::provoked).size()) < kMinRounds) {
     return Gap::too_few_samples;
@@ -57,24 +59,24 @@ std::optional<Gap> gap_of(const Experiment& measured) {
   return std::nullopt;
 }
 
-Process process_of(const Experiment& measured, const std::string& swept_parameter) {
+Process process_of(const ExperimentMeasurement& measured, const ExperimentDeclaration& declared) {
   const auto value_of = [&](const std::string& parameter) {
     const auto found = measured.parameters.find(parameter);
     return found != measured.parameters.end() ? found->second : 0;
   };
-  Process process{gap_of(measured), judge_again(measured).verdict};
+  Process process{gap_of(measured), judge_again(measured, declared.threshold).verdict};
   if (process.verdict == Verdict::present) process.onset = measured.onset;
-  process.swept_value = value_of(swept_parameter);
-  if (measured.blocker_parameter != swept_parameter) {
+  process.swept_value = value_of(declared.swept_parameter);
+  if (declared.blocker_parameter != declared.swept_parameter) {
     process.blocker_us = measured.blocker_us;
-    process.blocker_parameter_us = value_of(measured.blocker_parameter);
+    process.blocker_parameter_us = value_of(declared.blocker_parameter);
   }
   for (const Arm& arm : measured.arms) process.arms.push_back(compared_arm(arm));
   return process;
 }
 
-void add_verdict(const Experiment& measured, ComparedExperiment& compared) {
-  const Judgement judged = judge_again(measured);
+void add_verdict(const ExperimentMeasurement& measured, ComparedExperiment& compared) {
+  const Judgement judged = judge_again(measured, compared.threshold);
   compared.gap = gap_of(measured);
   compared.verdict = compared.gap == Gap::error ? Verdict::error : judged.verdict;
   if (!compared.decided()) compared.reason = judged.reason;
@@ -106,15 +108,15 @@ ComparedExperiment compared_experiment(const Case& anomaly, const Experiment& ex
                               experiment.varies_between_processes,
                               experiment.drift > 1};
   compared.parameters.insert(experiment.parameters.begin(), experiment.parameters.end());
-  std::vector<const Experiment*> all{&experiment};
-  for (const Experiment& repeat : experiment.repeats) all.push_back(&repeat);
+  std::vector<const ExperimentMeasurement*> all{&experiment};
+  for (const ExperimentMeasurement& repeat : experiment.repeats) all.push_back(&repeat);
   // An error in any process comes first, and a process with another gap last.
-  std::ranges::stable_sort(all, {}, [](const Experiment* measured) {
+  std::ranges::stable_sort(all, {}, [](const ExperimentMeasurement* measured) {
     const std::optional<Gap> gap = gap_of(*measured);
     return gap == Gap::error ? 0 : gap ? 2 : 1;
   });
-  for (const Experiment* measured : all)
-    compared.processes.push_back(process_of(*measured, experiment.swept_parameter));
+  for (const ExperimentMeasurement* measured : all)
+    compared.processes.push_back(process_of(*measured, experiment));
   add_verdict(*all[0], compared);
   return compared;
 }
@@ -161,14 +163,7 @@ const ComparedArm* Process::find(Role role, const std::string& cure) const {
 }
 
 Judgement judge_again(const Experiment& experiment) {
-  Judgement stored{experiment.verdict, experiment.reason};
-  if (stored.verdict == Verdict::skipped || stored.verdict == Verdict::error) return stored;
-  Judgement judged = judge_samples(experiment);
-  if (is_withheld(experiment, judged)) return stored;
-  const bool lacks_threshold = experiment.threshold == Threshold{} && judged.ratio;
-  if (stored.verdict != Verdict::inconclusive && !lacks_threshold) return judged;
-  stored.ratio = judged.ratio;
-  return stored;
+  return judge_again(experiment, experiment.threshold);
 }
 
 ComparedResult to_compared(const Result& result) {

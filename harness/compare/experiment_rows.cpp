@@ -214,6 +214,13 @@ class ExperimentComparer {
     return finding;
   }
 
+  // A sweep can find a sharp onset to within one of a thousand, and so small a step harms nobody.
+  [[nodiscard]] bool onsets_lie_close() const {
+    if (!before_.onset || !after_.onset) return false;
+    const auto [lower, higher] = std::minmax(before_.onset->value, after_.onset->value);
+    return higher < lower * kCostMargin;
+  }
+
   // The effect has a margin only where one side shows it and the other does not, which is how a
   // verdict flips and an onset moves. Elsewhere the arms' own times say all there is to say.
   void add_effect(std::vector<Finding>& findings) const {
@@ -221,8 +228,8 @@ class ExperimentComparer {
     const bool grew = samples.has_value();
     if (!grew && (samples = effects_where_only_one_shows(after_, before_)))
       std::swap(samples->before, samples->after);
-    const bool differs = samples.has_value();
-    if (!differs && !(samples = effects(before_, after_))) return;
+    const bool differs = samples.has_value() && !onsets_lie_close();
+    if (!samples && !(samples = effects(before_, after_))) return;
 
     Finding finding = by_process(Figure::effect, *samples, [&](const Finding& found) {
       const bool counts =

@@ -3,54 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 
+#include "common/facts.h"
 #include "common/format.h"
 
 namespace cuquirks::compare {
 namespace {
 
-struct KnownFact {
-  const char* key;
-  const char* title;
-};
-
-// Clocks and the link's current generation are left out: they change with the load.
-constexpr std::array<KnownFact, 25> kKnownFacts{{
-    {"gpu_name", "GPU"},
-    {"driver_version", "driver"},
-    {"user_mode_driver_version", "user-mode driver"},
-    {"cuda_driver_version", "driver's CUDA"},
-    {"versus", "--versus"},
-    {"driver_model", "driver model"},
-    {"hardware_scheduling", "hardware scheduling"},
-    {"cuda_runtime_version", "CUDA runtime"},
-    {"cpu_model", "CPU"},
-    {"usable_cpus", "usable CPUs"},
-    {"cpu_governor", "CPU governor"},
-    {"os", "OS"},
-    {"kernel", "kernel"},
-    {"multiprocessors", "multiprocessors"},
-    {"vbios", "VBIOS"},
-    {"pcie_max_generation", "PCIe generation"},
-    {"pcie_width", "PCIe width"},
-    {"mps", "MPS"},
-    {"mig", "MIG"},
-    {"compute_mode", "compute mode"},
-    {"persistence_mode", "persistence mode"},
-    {"virtualization", "virtualization"},
-    {"display_watchdog", "display watchdog"},
-    {"cuquirks_version", "cuquirks"},
-    {"effort", "effort"},
-}};
-
-const KnownFact* known_fact(const std::string& key) {
-  for (const KnownFact& fact : kKnownFacts) {
-    if (key == fact.key) return &fact;
-  }
-  return nullptr;
-}
+const Fact* known_fact(const std::string& key) { return find_fact(key, Fact::compared); }
 
 // These choose a GPU, so they differ within a node whose GPUs are all alike.
 bool only_selects_a_gpu(const std::string& variable) {
@@ -66,7 +27,8 @@ std::string plain_fact(const Result& result, const std::string& key) {
 
 MachineFacts machine_facts_of(const Result& result) {
   MachineFacts facts;
-  for (const KnownFact& fact : kKnownFacts) {
+  for (const Fact& fact : kFacts) {
+    if (!fact.has(Fact::compared)) continue;
     const std::string value = plain_fact(result, fact.key);
     if (!value.empty() && value != "unknown") facts[fact.key] = value;
   }
@@ -88,8 +50,9 @@ std::vector<std::string> differing_facts(const std::vector<const ComparedResult*
   }
   std::erase_if(as_in_the_first, [&](const auto& entry) { return entry.second == results.size(); });
   std::vector<std::string> keys;
-  for (const KnownFact& fact : kKnownFacts) {
-    if (as_in_the_first.erase(fact.key) > 0) keys.emplace_back(fact.key);
+  for (const Fact& fact : kFacts) {
+    if (fact.has(Fact::compared) && as_in_the_first.erase(fact.key) > 0)
+      keys.emplace_back(fact.key);
   }
   // With a row for each of a fleet's variables, every table would grow with the square of its size.
   constexpr std::size_t kMostVariables = 32;
@@ -101,7 +64,7 @@ std::vector<std::string> differing_facts(const std::vector<const ComparedResult*
   return keys;
 }
 
-// The first released results name only the kernel module, whose version libcuda usually shares.
+// Windows has only one version, and elsewhere libcuda usually shares the kernel module's.
 std::string driver_in_use(const ComparedResult& result) {
   const bool is_named = result.facts.contains("user_mode_driver_version");
   return fact_value(result, is_named ? "user_mode_driver_version" : "driver_version");
@@ -120,7 +83,7 @@ MachineFacts facts_but_for_driver(const ComparedResult& result) {
 }
 
 std::string fact_title(const std::string& key) {
-  const KnownFact* known = known_fact(key);
+  const Fact* known = known_fact(key);
   return known != nullptr ? known->title : key;
 }
 

@@ -58,7 +58,11 @@ Disagreement disagreement_of(const Row& row, double overall) {
   Disagreement found = same_verdict ? Disagreement::none : Disagreement::borderline;
   if (is_open_to_chance(row)) return found;
   for (const Finding& finding : row.findings) {
-    if (!surely_differs(finding, overall)) continue;
+    // A cure stops after few rounds, and some settle at one of two times for a whole process.
+    const bool is_of_a_cure =
+        finding.has_ratio() && finding.arm != nullptr && finding.arm->role == Role::cure;
+    const bool is_confirmed = !is_of_a_cure || std::min(a.processes.size(), b.processes.size()) > 1;
+    if (!is_confirmed || !surely_differs(finding, overall)) continue;
     const bool flips = finding.change == Change::appeared || finding.change == Change::vanished;
     const bool moves_onset = finding.figure == Figure::effect && same_verdict;
     found = std::min(found, flips && !same_verdict ? Disagreement::verdict

@@ -69,9 +69,8 @@ void unless_unusable(CaseProgram& program, Verdict on_failure, Step step) {
   } catch (const std::exception& error) {
     program.unusable = true;
     program.costs.clear();
-    program.declared.experiments = {{.name = "all",
-                                     .verdict = on_failure,
-                                     .reason = os::without_paths(error.what(), program.path)}};
+    program.declared.experiments = {
+        {{"all"}, {on_failure, os::without_paths(error.what(), program.path)}}};
   }
 }
 

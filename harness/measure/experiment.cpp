@@ -74,7 +74,7 @@ std::string attempt(Experiment& experiment, const std::vector<int>& sweep_values
 
 }  // namespace
 
-void add_repeat(Experiment& first, Experiment repeat) {
+void add_repeat(Experiment& first, ExperimentMeasurement repeat) {
   if (repeat.verdict == Verdict::error && first.verdict != Verdict::error) {
     first.verdict = Verdict::error;
     first.reason = "in a further process, " + repeat.reason;

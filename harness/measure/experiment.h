@@ -11,7 +11,7 @@ Experiment measure_experiment(const Experiment& declared, const std::vector<int>
                               const SamplingContext& context);
 
 // An error in any process is the experiment's verdict.
-void add_repeat(Experiment& first, Experiment repeat);
+void add_repeat(Experiment& first, ExperimentMeasurement repeat);
 
 // The declaration for a repeat that leaves out the sweep.
 Experiment at_the_values_of(const Experiment& first, Experiment declared);

@@ -3,15 +3,16 @@
 #include <algorithm>
 
 #include "common/errors.h"
+#include "common/facts.h"
 
 namespace cuquirks {
 namespace {
 
 void check_mergeable(const Result& merged, const Result& part) {
-  for (const char* key : {"gpu_name", "pci_bus_id", "driver_version", "user_mode_driver_version"}) {
-    if (merged.fact(key) != part.fact(key)) {
-      throw InputError(std::string("these results cannot be merged, since they differ in ") + key);
-    }
+  for (const Fact& fact : kFacts) {
+    if (fact.has(Fact::identifies) && merged.fact(fact.key) != part.fact(fact.key))
+      throw InputError(std::string("these results cannot be merged, since they differ in ") +
+                       fact.key);
   }
   for (const Case& added : part.cases) {
     for (const Case& known : merged.cases) {

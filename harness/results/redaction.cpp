@@ -4,24 +4,13 @@
 #include <cctype>
 
 #include "common/cuda_variables.h"
+#include "common/facts.h"
 #include "common/format.h"
 #include "os/system.h"
 
 namespace cuquirks {
 namespace {
 
-// These list what stays, because a result may have keys that this version does not know. The label
-// is left out, since people put host names there. The first four are never redacted, or a user
-// named "ubuntu" or "linux" would garble them.
-constexpr const char* kVendorFacts = "gpu_name os cpu_model driver_model";
-constexpr const char* kOtherFacts =
-    "compute_capability multiprocessors memory_bytes copy_engines vbios device_index pci_bus_id "
-    "driver_version cuda_driver_version cuda_runtime_version hardware_scheduling display_watchdog "
-    "mps mig persistence_mode compute_mode virtualization pcie_generation pcie_width "
-    "pcie_max_generation pcie_max_width numa_node sm_clock_mhz sm_max_clock_mhz memory_clock_mhz "
-    "throttle_reasons other_processes kernel num_cpus cpu_governor cpu_affinity warnings date "
-    "cuquirks_version effort seed complete user_mode_driver_version pair_id "
-    "usable_cpus sleep_resolution_us concurrent_kernels clock_disagreement";
 constexpr const char* kRowKeys =
     "name run_name run_type repetitions threads aggregate_name aggregate_unit iterations real_time "
     "cpu_time time_unit";
@@ -30,6 +19,14 @@ Json only_keys(const Json& object, const char* keys) {
   Json kept = Json::object();
   for (const std::string& key : split(keys, ' ')) {
     if (object.contains(key)) kept[key] = object[key];
+  }
+  return kept;
+}
+
+Json only_facts(const Json& context, Fact::Use use) {
+  Json kept = Json::object();
+  for (const Fact& fact : kFacts) {
+    if (fact.has(use) && context.contains(fact.key)) kept[fact.key] = context[fact.key];
   }
   return kept;
 }
@@ -76,7 +73,7 @@ void hide_absolute_paths(std::string& text) {
 
 // The context, and Google Benchmark's rows for this experiment or cost.
 Result shareable_facts(const Result& result, const std::string& path, const Redactor& redactor) {
-  Json others = only_keys(result.context, kOtherFacts);
+  Json others = only_facts(result.context, Fact::shared);
   others["environment"] = Json::object();
   const Json variables = result.context.value("environment", Json());
   for (const auto& [name, value] : variables.items()) {
@@ -85,7 +82,7 @@ Result shareable_facts(const Result& result, const std::string& path, const Reda
     }
   }
   redact_all(others, redactor);
-  Result kept{only_keys(result.context, kVendorFacts)};
+  Result kept{only_facts(result.context, Fact::verbatim)};
   kept.context.update(others);
   for (const Json& row : result.benchmarks) {
     const bool is_of_an_arm =
@@ -96,7 +93,7 @@ Result shareable_facts(const Result& result, const std::string& path, const Reda
   return kept;
 }
 
-void redact_measurement(Experiment& experiment, const Redactor& redactor) {
+void redact_measurement(ExperimentMeasurement& experiment, const Redactor& redactor) {
   experiment.reason = redactor.text(experiment.reason);
   for (std::string& warning : experiment.warnings) warning = redactor.text(warning);
   for (Arm& arm : experiment.arms) {
@@ -163,7 +160,7 @@ Result shareable_result(const Result& result, const Case& measured, const Experi
   Experiment& experiment = anomaly.experiments[0];
   if (experiment.claim.empty()) experiment.claim = measured.name + '/' + chosen.name;
   redact_measurement(experiment, redactor);
-  for (Experiment& repeat : experiment.repeats) redact_measurement(repeat, redactor);
+  for (ExperimentMeasurement& repeat : experiment.repeats) redact_measurement(repeat, redactor);
   redact_reasons(experiment.evidence, redactor);
   return kept;
 }

@@ -52,14 +52,14 @@ std::string process_key(const Arm& arm) {
   return key;
 }
 
-const Arm* Experiment::arm(Role role) const {
+const Arm* ExperimentMeasurement::arm(Role role) const {
   for (const Arm& candidate : arms) {
     if (candidate.role == role) return &candidate;
   }
   return nullptr;
 }
 
-const Arm* Experiment::best_cure() const {
+const Arm* ExperimentMeasurement::best_cure() const {
   // A cure that works beats one that helps, and one that never lets the effect come back beats one
   // that only moves its onset.
   const auto grade = [](const Arm& cure) {

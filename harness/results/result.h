@@ -74,33 +74,23 @@ struct Arm {
 // Arms with the same key run in the same long-lived process.
 std::string process_key(const Arm& arm);
 
-// Released results do not say which length was requested for a blocker that had to be longer.
+// Stands for a requested value that a result does not give.
 inline constexpr int kUnknownRequest = -1;
 
-struct Experiment {
+// What a case says of an experiment, which no measurement changes.
+struct ExperimentDeclaration {
   std::string name, claim;
   int version = 1;  // as with the case's, results of different versions are not comparable
-  Verdict verdict = Verdict::error;
-  std::string reason;
   Threshold threshold;
-  // Between two like processes, where control and provoked ran in different ones; else 1.
-  double process_spread = 1;
   double drift = 1;  // the factor by which its effect differs between healthy hosts, if declared
   bool varies_between_processes = false;  // so every run has repeats of it
-  bool disturbed = false;       // other work distorted the samples, so the verdict was withheld
   bool on_request = false;      // it is slow, so a run has it only by name or under --thorough
   bool attaches_cupti = false;  // even if the rest of its case does not
-  std::optional<Interval> ratio, difference_us;  // provoked against control, paired by round
-  double blocker_us = 0;  // the kernel beside the provoked arm, if the case says how long it is
-  std::optional<Onset> onset;
-  std::string swept_parameter;            // empty without a sweep
-  std::string swept_meaning;              // that parameter in words
-  std::vector<int> further_sweep_values;  // as declared; a result does not keep them
-  std::map<std::string, int> parameters;  // as the arms' samples were measured
+  std::string swept_parameter;  // empty without a sweep
+  std::string swept_meaning;    // that parameter in words
+  std::vector<int> further_sweep_values;  // beyond the usual ones, for a GPU that those spare
   // The length of the case's blocker kernel, which the harness may raise above what was requested.
-  // Only a parameter that it did raise is among the requested ones.
   std::string blocker_parameter = "kernel_us";
-  std::map<std::string, int> requested_parameters;
   Documented documented = Documented::never;
   std::string documented_at;
   std::string documented_in_part;  // what that documentation leaves out; empty if nothing
@@ -109,17 +99,34 @@ struct Experiment {
   std::string cause;  // empty where it is the case's
   // The file in the case's folder that shows it, if any, and its arguments, with {NAME} as above.
   std::string minimal_program, minimal_arguments;
+};
+
+// What one set of processes found.
+struct ExperimentMeasurement {
+  Verdict verdict = Verdict::error;
+  std::string reason;
+  bool disturbed = false;  // other work distorted the samples, so the verdict was withheld
+  std::optional<Interval> ratio, difference_us;  // provoked against control, paired by round
+  // Between two like processes, where control and provoked ran in different ones; else 1.
+  double process_spread = 1;
+  double blocker_us = 0;  // the kernel beside the provoked arm, if the case says how long it is
+  std::optional<Onset> onset;
+  std::map<std::string, int> parameters;            // as the arms' samples were measured
+  std::map<std::string, int> requested_parameters;  // only those that the harness raised
   std::vector<Arm> arms;
   std::vector<std::string> warnings;
   double seconds = 0;
-  Json evidence;  // null unless recorded; its layout belongs to trace/
-  // The same experiment in further processes, because it varies or the gate was in doubt about it.
-  std::vector<Experiment> repeats;
 
   // The first arm with this role; null if there is none.
   [[nodiscard]] const Arm* arm(Role role) const;
   // The measured cure that removes most, of those that work or else help; null if none does.
   [[nodiscard]] const Arm* best_cure() const;
+};
+
+struct Experiment : ExperimentDeclaration, ExperimentMeasurement {
+  // From further processes, because it varies between them or the gate was in doubt about it.
+  std::vector<ExperimentMeasurement> repeats;
+  Json evidence;  // null unless recorded; its layout belongs to diagnose/evidence
 };
 
 // Times of work that involves neither the GPU nor its driver, in microseconds. They tell a change

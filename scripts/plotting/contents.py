@@ -94,6 +94,7 @@ class PlotContents:
     before_and_after: bool
     traces: list[Trace]
     left_out: str  # says so if there were too many results
+    fact_titles: dict[str, str]
 
     @property
     def speeds_differ(self) -> bool:
@@ -127,6 +128,7 @@ class PlotContents:
             comparison["before_and_after"],
             _traces(data["diagnoses"], only),
             left_out,
+            data["fact_titles"],
         )
 
 

@@ -244,6 +244,7 @@ class Diagnosis(TypedDict):
 
 
 class PlotData(TypedDict):
+    fact_titles: dict[str, str]  # by their key in a result's context
     results_read: int  # of a fleet, only the newest are among the machines
     machines: list[Result]  # by driver model
     comparison: Comparison

@@ -34,21 +34,6 @@ _OVERVIEW_TITLES = {
     "machines": "Machines",
 }
 
-_FACTS = {
-    "gpu_name": "GPU",
-    "driver_version": "driver",
-    "user_mode_driver_version": "user-mode driver",
-    "driver_model": "driver model",
-    "hardware_scheduling": "hardware scheduling",
-    "cuda_runtime_version": "CUDA",
-    "os": "system",
-    "cpu_model": "CPU",
-    "usable_cpus": "usable CPUs",
-    "environment": "environment",
-    "host_name": "host",
-    "date": "date",
-}
-
 
 class Picture(NamedTuple):
     section: str
@@ -188,14 +173,14 @@ def _warnings(texts: list[str]) -> Markup:
 
 
 def _machines(contents: PlotContents) -> list[Markup]:
-    machines = contents.machines
-    keys = [k for k in _FACTS if any(m.fact(k) not in ("", "unknown") for m in machines)]
+    machines, titles = contents.machines, contents.fact_titles
+    keys = [k for k in titles if any(m.fact(k) not in ("", "unknown") for m in machines)]
     warnings = [contents.left_out]
     for machine in machines:
         warnings += [f"{machine.name}: {text}" for text in machine.result["warnings"]]
         if machine.fact("complete") == "false":
             warnings.append(f"{machine.name}: the run did not finish.")
-    head = ["machine", *(_FACTS[key] for key in keys), "file"]
+    head = ["machine", *(titles[key] for key in keys), "file"]
     rows = [[tag("b", m.name), *map(m.fact, keys), m.result["file"]] for m in machines]
     return [tag("h2", "Machines"), table(head, rows), _warnings(warnings)]
 

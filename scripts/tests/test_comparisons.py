@@ -118,7 +118,7 @@ def test_onsets_that_differ_come_first_and_lie_at_their_values(contents, written
 
 
 def test_onsets_that_lie_apart_come_before_equal_ones(contents):
-    runs = [[experiment("alike", 200, 4), experiment("near", 1.52, onset)] for onset in (9, 10)]
+    runs = [[experiment("alike", 200, 4), experiment("near", 9, onset)] for onset in (9, 10)]
     rows = onsets.experiments_with_onsets(contents(*map(result, runs)))
     assert [(row.worst["name"], row.disagreement) for row in rows] == [
         ("near", "none"),

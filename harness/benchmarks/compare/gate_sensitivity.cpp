@@ -33,14 +33,13 @@ void double_all(std::vector<double>& samples) {
   for (double& us : samples) us *= 2;
 }
 
-void double_arm(Experiment& experiment, std::size_t index) {
+void double_arm(ExperimentMeasurement& experiment, std::size_t index) {
   double_all(experiment.arms[index].samples);
   for (SweepPoint& point : experiment.arms[index].sweep) double_all(point.samples);
   for (Arm& arm : experiment.arms) {
     if (experiment.arms[index].role != Role::control) break;
     for (SweepPoint& point : arm.sweep) double_all(point.control);
   }
-  for (Experiment& repeat : experiment.repeats) double_arm(repeat, index);
 }
 
 bool fails(const ComparedResult& before, const Result& after, const std::string& name) {
@@ -73,6 +72,7 @@ void double_each_arm(const ComparedResult& before, const Result& after, Tally& t
         }
         Case changed{.name = anomaly.name, .version = anomaly.version, .experiments = {experiment}};
         double_arm(changed.experiments[0], i);
+        for (ExperimentMeasurement& repeat : changed.experiments[0].repeats) double_arm(repeat, i);
         tally.add(name + '/' + arm.name, fails(before, {.cases = {changed}}, name));
       }
     }

@@ -8,6 +8,7 @@
 #include <optional>
 #include <set>
 
+#include "common/facts.h"
 #include "common/text_file.h"
 #include "compare/comparison.h"
 #include "os/system.h"
@@ -150,6 +151,9 @@ Json plot_data(const std::vector<std::filesystem::path>& paths) {
         if (!old.extract(path)) add_plot_data(path, results, data["diagnoses"]);
       },
       [&](const std::string& notice) { data["skipped"].push_back(notice); });
+  for (const Fact& fact : kFacts) {
+    if (fact.has(Fact::summary)) data["fact_titles"][fact.key] = fact.title;
+  }
   data["results_read"] = left_out + results.size();
   if (left_out > 0 || results.size() > kMostMachines) keep_newest(results);
   add_machines_to_draw(std::move(results), data);

@@ -80,7 +80,7 @@ int main(int, char** argv) { return printf("the widget took %s us\n", argv[1]) >
 )";
 
 inline Experiment widget_experiment(const std::string& name, double provoked_us) {
-  Experiment experiment{name, "A widget stalls"};
+  Experiment experiment{{name, "A widget stalls"}};
   experiment.threshold = {1.5, 2};
   experiment.parameters = {{"delay_us", 300}, {"retired_us", 7}};
   const auto twelve = [](double us) { return std::vector<double>(12, us); };

@@ -205,6 +205,7 @@ TEST(Change, TrustsSamplesAboveTheStoredVerdict) {
 TEST(Change, ConcludesNothingFromDisturbedSamplesUnlessARepeatWasCalm) {
   Experiment disturbed = exact(300, 30000);
   disturbed.verdict = Verdict::inconclusive;
+  disturbed.disturbed = true;
   EXPECT_EQ(finding(exact(30, 300), disturbed), "disturbed: not comparable gap");
   disturbed.repeats = {exact(30, 300)};
   EXPECT_EQ(finding(exact(30, 300), disturbed), "cleared");
@@ -243,6 +244,9 @@ TEST(Change, FollowsASharpOnsetButNotAGradualOne) {
   EXPECT_EQ(finding(from_2, from_4), "cleared: better effect");
   EXPECT_EQ(finding(swept({{2, 14.7}, {4, 14.9}, {8, 15.5}}, 8),
                     swept({{2, 15.1}, {4, 15.3}, {8, 15.9}}, 8)),
+            "cleared");
+  EXPECT_EQ(finding(swept({{1021, 10}, {1022, 900}, {2000, 900}}, 2000),
+                    swept({{1020, 10}, {1021, 900}, {2000, 900}}, 2000)),
             "cleared");
 
   Experiment only_once = from_2;

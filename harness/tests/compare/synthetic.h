@@ -24,7 +24,7 @@ inline std::vector<double> samples_near(double us, std::size_t count = 12) {
 inline Experiment experiment_of(const std::vector<double>& control,
                                 const std::vector<double>& provoked,
                                 Threshold threshold = {1.5, 2}) {
-  Experiment experiment{"claim"};
+  Experiment experiment{{"claim"}};
   experiment.threshold = threshold;
   experiment.arms = {{.name = "calm", .role = Role::control, .samples = control},
                      {.name = "stalled", .role = Role::provoked, .samples = provoked}};
@@ -39,9 +39,7 @@ inline Experiment timed(double control_us, double provoked_us, Threshold thresho
   return experiment_of(samples_near(control_us), samples_near(provoked_us), threshold);
 }
 
-inline Experiment undecided(Verdict verdict) {
-  return {.name = "claim", .verdict = verdict, .reason = "for a reason"};
-}
+inline Experiment undecided(Verdict verdict) { return {{"claim"}, {verdict, "for a reason"}}; }
 
 // The experiments become first/claim, second/claim and third/claim.
 inline Result result_of(const std::vector<Experiment>& experiments, const Json& facts = {}) {

@@ -9,7 +9,7 @@ namespace cuquirks::test {
 
 // A control, a provoked arm and this many cures, with the threshold of a stall.
 inline Experiment blank_experiment(std::size_t cures = 0) {
-  Experiment experiment{.name = "simulated", .threshold = {1.5, 2}};
+  Experiment experiment{{.name = "simulated", .threshold = {1.5, 2}}};
   experiment.arms = {{.name = "calm", .role = Role::control},
                      {.name = "stalled", .role = Role::provoked}};
   for (std::size_t i = 0; i < cures; ++i) {

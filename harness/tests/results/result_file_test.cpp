@@ -169,6 +169,36 @@ TEST_F(ResultFile, AnAbsentVerdictWhoseSamplesStallIsReadAsInconclusive) {
   EXPECT_THAT(read.reason, testing::HasSubstr("stalls in 40 of 200 rounds"));
 }
 
+TEST_F(ResultFile, MigratesWhatEarlierReleasesLeftImplicit) {
+  document["cases"][0]["tags"] = {"profiling"};
+  document["cases"][0].erase("attaches_cupti");
+  document["costs"] =
+      parse_json(R"([{"case": "calls", "name": "pointer-pinned", "samples": [1]}])");
+  document["cases"][0]["experiments"][0] = {
+      {"name", "old"},
+      {"verdict", "inconclusive"},
+      {"drift", 2.5},
+      {"threshold", {{"ratio", 1.5}}},
+      {"warnings", {"kernel_us was raised to 4000"}},
+      {"arms",
+       {{{"name", "calm"}, {"role", "control"}, {"samples", std::vector(10, 1)}},
+        {{"name", "stalled"}, {"role", "provoked"}, {"samples", std::vector(10, 9)}},
+        {{"name", "deferred"}, {"role", "cure"}, {"samples", std::vector(10, 1)}, {"works", true}},
+        {{"name", "mps"},
+         {"role", "cure"},
+         {"samples", Json::array()},
+         {"skipped", "MPS takes no client here: 805"}}}}};
+  const Result result = result_from_json(document);
+  const Experiment& old = result.cases[0].experiments[0];
+  EXPECT_TRUE(result.cases[0].attaches_cupti);
+  EXPECT_EQ(result.costs[0].group, "pointer");
+  EXPECT_TRUE(old.disturbed);
+  EXPECT_TRUE(old.varies_between_processes);
+  EXPECT_EQ(old.requested_parameters.at("kernel_us"), kUnknownRequest);
+  EXPECT_EQ(old.arms[2].outcome, CureOutcome::works);
+  EXPECT_TRUE(old.arms[3].mps_failed);
+}
+
 class RecordedResults : public testing::TestWithParam<const char*> {};
 INSTANTIATE_TEST_SUITE_P(Real, RecordedResults,
                          testing::Values("results", "harness/tests/released"));
