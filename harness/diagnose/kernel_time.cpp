@@ -138,7 +138,10 @@ class KernelCounter {
     if (full) {
       culprit = schedule_.last_started(INT64_MIN, middle, ran_meanwhile);
     } else if (is_cooperative(work)) {
-      culprit = schedule_.last_ended(work.start - promptly(work.wait()), work.start, ran_meanwhile);
+      // It starts when the other's last block has left, which can be just before that one's end.
+      const Nanoseconds near_start = promptly(work.wait());
+      culprit =
+          schedule_.last_ended(work.start - near_start, work.start + near_start, ran_meanwhile);
     }
     return culprit == kNoWork ? kNoEvent : schedule_.work[culprit].event;
   }

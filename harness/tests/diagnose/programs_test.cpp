@@ -100,6 +100,23 @@ TEST(RecordedProgram, NamesTheKernelThatWaitedForRoom) {
   EXPECT_EQ(RecordedProgram("no-room.mended").lead.verdict, diagnose::Verdict::no_fault_found);
 }
 
+TEST(RecordedProgram, NamesTheSmallKernelThatACooperativeGridWaitedFor) {
+  const RecordedProgram program("cooperative-wait.slow");
+  ASSERT_EQ(program.lead.verdict, diagnose::Verdict::kernel);
+  const diagnose::KernelNote& note = *program.lead.note;
+  ASSERT_EQ(note.kind, diagnose::NoteKind::waited_for_room);
+  EXPECT_TRUE(note.cooperative);
+  EXPECT_EQ(program.event(note.culprit).grid[0], 8U);
+  EXPECT_NEAR(static_cast<double>(note.example_time) / 1e6, 3, 0.1);
+}
+
+TEST(RecordedProgram, SeesNumbaCopyItsArraysBothWays) {
+  const RecordedProgram program("numba_round_trips.slow");
+  ASSERT_EQ(program.lead.verdict, diagnose::Verdict::idle);
+  EXPECT_EQ(program.diagnosis.framework, diagnose::Framework::numba);
+  EXPECT_THAT(program.cures(), testing::HasSubstr("cuda.to_device"));
+}
+
 TEST(RecordedProgram, BlamesTheWaitForAHostFunction) {
   const RecordedProgram program("callback-wakeup.slow");
   ASSERT_EQ(program.lead.verdict, diagnose::Verdict::idle);
@@ -158,7 +175,8 @@ TEST(RecordedProgram, HasANoteOnKernelsThatLeaveMuchOfTheGpuUnused) {
 TEST(RecordedProgram, GetsNoAdviceIfItKeepsTheGpuBusy) {
   for (const char* name :
        {"persistent.busy", "full-streams.busy", "shared-grids.busy", "pipeline.busy", "graph.busy",
-        "tf32-products.busy", "cupy_gpu_bound.healthy", "torch_inference_gpu_bound.healthy"}) {
+        "tf32-products.busy", "cupy_gpu_bound.healthy", "jax_gpu_bound.healthy",
+        "torch_inference_gpu_bound.healthy"}) {
     const RecordedProgram program(name);
     EXPECT_EQ(program.lead.verdict, diagnose::Verdict::no_fault_found) << name;
     const Json report = report_json(program.timeline, program.diagnosis);
