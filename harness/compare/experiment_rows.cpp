@@ -226,10 +226,11 @@ class ExperimentComparer {
   void add_effect(std::vector<Finding>& findings) const {
     std::optional<LikeSamples> samples = effects_where_only_one_shows(before_, after_);
     const bool grew = samples.has_value();
-    if (!grew && (samples = effects_where_only_one_shows(after_, before_)))
-      std::swap(samples->before, samples->after);
+    if (!grew) samples = effects_where_only_one_shows(after_, before_);
+    if (!grew && samples) std::swap(samples->before, samples->after);
     const bool differs = samples.has_value() && !onsets_lie_close();
-    if (!samples && !(samples = effects(before_, after_))) return;
+    if (!samples) samples = effects(before_, after_);
+    if (!samples) return;
 
     Finding finding = by_process(Figure::effect, *samples, [&](const Finding& found) {
       const bool counts =

@@ -177,6 +177,7 @@ std::vector<ComparedResult> as_baseline(std::vector<ComparedResult> results) {
   std::map<Place, std::vector<ComparedResult>> by_gpu;
   for (ComparedResult& result : results) by_gpu[place_of(result)].push_back(std::move(result));
   std::vector<ComparedResult> baseline;
+  baseline.reserve(by_gpu.size());
   for (auto& [place, runs] : by_gpu)
     baseline.push_back(baseline_of_gpu(pointers_to(std::exchange(runs, {}))));
   give_names(baseline);

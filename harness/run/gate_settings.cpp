@@ -17,7 +17,8 @@ void GateSettings::set_margin(const std::string& text, const char* source) {
   constexpr double kLargest = 100;
   char* end = nullptr;
   policy.margin = std::strtod(text.c_str(), &end);
-  if (*end != '\0' || !(policy.margin >= 1 && policy.margin <= kLargest)) {
+  const bool is_valid = *end == '\0' && policy.margin >= 1 && policy.margin <= kLargest;
+  if (!is_valid) {
     throw InputError(
         fmt::format("{} takes a ratio from 1 to {}, such as 1.1 for 10% slower, not '{}'", source,
                     kLargest, text));

@@ -127,7 +127,7 @@ def _keys(contents: PlotContents, rows: list[Change]) -> list[Key]:
         style.CURED: "better",
         style.MUTED: "within its margin, or within the noise",
     }
-    hollow = Key("hollow o", style.MUTED, "hollow: judged by its verdict, onset, cure or other arm")
+    hollow = Key("hollow o", style.MUTED, "hollow: judged by its verdict, onset or another arm")
     return [
         *(Key("o", colour, text) for colour, text in words.items() if colour in colours),
         *[hollow] * any(map(_is_judged_by_something_else, rows)),

@@ -90,7 +90,7 @@ Lines unchecked(const Gate& gate) {
     const bool lacks_all_costs = gpu.before->costs.empty() && !gpu.after->costs.empty();
     if (lacks_all_costs) statements.add("the baseline has no costs", gpu.after);
     for (const Row& row : gpu.rows) {
-      if (row.status() == Status::unchecked && !(lacks_all_costs && row.subject == Subject::cost))
+      if (row.status() == Status::unchecked && (!lacks_all_costs || row.subject != Subject::cost))
         statements.add(row.name + ": " + detail_text(row), gpu.after);
     }
   }

@@ -28,14 +28,14 @@ void add_facts(Document& document, const std::vector<Row>& rows) {
     if (row.subject != Subject::fact || row.status() == Status::cleared) continue;
     std::string text = detail_text(row);
     if (row.leading().figure == Figure::host) {
-      text = "On the host alone, " + text;
+      text.insert(0, "On the host alone, ");
       const auto was_far_slower = [](const Finding& one) {
         return one.ratio.high < 1 / kCostMargin;
       };
       if (std::ranges::any_of(row.findings, was_far_slower))
         text += ". The baseline's host was slower, which can hide a regression, so record it again";
     } else if (!row.leading().fails()) {
-      text = "Note: " + text;
+      text.insert(0, "Note: ");
     }
     document.blocks.emplace_back(marked_with_outcome(row, {text + '.', Colour::yellow}));
   }

@@ -25,7 +25,8 @@ std::string number_ranges(const std::set<std::pair<std::size_t, int>>& widths_an
   for (auto first = widths_and_numbers.begin(); first != widths_and_numbers.end();) {
     const auto [width, start] = *first;
     int end = start;
-    while (++first != widths_and_numbers.end() && *first == std::pair(width, end + 1)) ++end;
+    for (++first; first != widths_and_numbers.end() && *first == std::pair(width, end + 1); ++first)
+      ++end;
     ranges.push_back(end == start ? fmt::format("{:0{}}", start, width)
                                   : fmt::format("{:0{}}-{:0{}}", start, width, end, width));
   }

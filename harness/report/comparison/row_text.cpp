@@ -192,10 +192,10 @@ std::string gravest_text(std::vector<const Row*> rows) {
   });
   const Row& first = *rows.at(0);
   const std::string detail = detail_text(first);
-  const std::string text = first.subject == Subject::fact
-                               ? detail
-                               : fmt::format("{} {}{}", first.name, name_of(first.change()),
-                                             detail.empty() ? "" : " (" + detail + ')');
+  std::string text = first.subject == Subject::fact
+                         ? detail
+                         : fmt::format("{} {}{}", first.name, name_of(first.change()),
+                                       detail.empty() ? "" : " (" + detail + ')');
   if (rows.size() == 1) return text;
   std::map<Change, int> counts;
   for (const Row* row : rows) ++counts[row->change()];

@@ -1,4 +1,6 @@
 // The rows of costs, of the whole run and of the machine.
+#include <fmt/format.h>
+
 #include "compare/pairing.h"
 #include "tests/compare/synthetic.h"
 
@@ -233,7 +235,9 @@ TEST_F(CostGate, CreepIsCaughtAcrossAGapAndAfterAStepBack) {
       Result result = with_costs({{0, factors[step]}}, 1,
                                  {{"driver_version", "57" + number}, {"date", "2026-0" + number}});
       if (factors[step] == 0) result.costs.erase(result.costs.begin());
-      file = save(step + 1 < factors.size() ? folder + '/' + number + ".json" : "new.json", result);
+      file =
+          save(step + 1 < factors.size() ? fmt::format("{}/{}.json", folder, number) : "new.json",
+               result);
     }
     return run_compare({"--baseline", path(folder), file}).output;
   };

@@ -109,7 +109,7 @@ struct Compared {
   // The row's status, its change, and the figure that decided them: "failed: worse time".
   [[nodiscard]] std::string finding(const std::string& name = "first/claim") const {
     const compare::Finding& leading = row(name).leading();
-    const std::string status = name_of(leading.status);
+    std::string status = name_of(leading.status);
     if (leading.status == compare::Status::cleared && leading.change == compare::Change::same)
       return status;
     return status + ": " + name_of(leading.change) + ' ' + name_of(leading.figure);
