@@ -20,7 +20,7 @@ const DeclaredCases& declared_cases();
 
 // Something that helps, but that no case measures.
 struct Advice {
-  Advice(const char* words, Framework only_in = Framework::none)
+  constexpr Advice(const char* words, Framework only_in = Framework::none)
       : text(words), framework(only_in) {}
 
   const char* text;

@@ -15,8 +15,9 @@ namespace {
 
 // Widths are in thousandths of the GPU. Below half, a better grid could double the speed.
 constexpr std::int64_t kWholeWidth = 1000, kNarrowWidth = 500;
-// A shorter kernel is mostly its launch, whatever its grid.
-constexpr Nanoseconds kLeastNarrowKernel = 20'000;
+// A shorter kernel is mostly its launch, whatever its grid, unless small grids fill this much of
+// the span: then the launches keep up.
+constexpr Nanoseconds kLeastNarrowKernel = 20'000, kFilledPercent = 80;
 constexpr Nanoseconds kNotePercent = 10;  // of the span
 constexpr std::size_t kNoteKinds = 4;
 
@@ -41,6 +42,7 @@ class KernelCounter {
         span_(process.spans.at(gpu.device.id)) {
     for (const Stall& stall : stalls) explained_.insert(stall.victim);
     measure_widths();
+    counts_short_kernels_ = narrow_.length() > span_.length() / 100 * kFilledPercent;
   }
 
   BusyTime count() {
@@ -176,7 +178,7 @@ class KernelCounter {
     open.total.nanoseconds += static_cast<double>(span_.overlap(running));
     ++open.total.count;
 
-    if (kernel.duration() >= kLeastNarrowKernel) {
+    if (counts_short_kernels_ || kernel.duration() >= kLeastNarrowKernel) {
       add_note(open, {NoteKind::small_grid, work.event}, narrow_, running);
     }
     if (const auto product = process_.names.plain_product(kernel); product != PlainProduct::no) {
@@ -199,6 +201,7 @@ class KernelCounter {
   std::unordered_map<std::int32_t, double> stream_loads_;  // time multiplied by width
   Nanoseconds narrow_while_waiting_ = 0;
   double largest_load_ = 0;
+  bool counts_short_kernels_ = false;
   std::unordered_map<NameId, OpenKernel> by_name_;
   OpenNotes all_;
 };

@@ -11,6 +11,9 @@ constexpr double kSlowPageableCopy = 4, kSlowCopy = 10;
 // With this many collectives in a gap, each is too small.
 constexpr std::size_t kManyCollectives = 10;
 
+constexpr Advice kPinInPyTorch{"in PyTorch, use pin_memory=True and non_blocking=True",
+                               Framework::pytorch};
+
 class CauseRemedy {
  public:
   CauseRemedy(const Timeline& timeline, const IdleTime& gpu, const IdleCause& cause)
@@ -67,13 +70,19 @@ class CauseRemedy {
                         Framework::pytorch}}};
   }
 
-  static Remedy keep_on_device() {
-    return {
-        .advice = {"copies of one size keep going up and coming back: keep that data on the device "
-                   "between launches, unless it is new each time",
+  // A trace has no addresses, so the data may as well be new each time.
+  [[nodiscard]] Remedy keep_on_device() const {
+    Remedy remedy{
+        .advice = {"copies of one size keep going up and coming back: if it is the same data, keep "
+                   "that data on the device between launches",
                    {"in Numba, pass arrays from cuda.to_device, since it copies a NumPy array both "
                     "ways for each launch",
-                    Framework::numba}}};
+                    Framework::numba},
+                   "if it is new each time, copy it from and to pinned memory, in other streams "
+                   "than the kernels'",
+                   kPinInPyTorch}};
+    if (other_.host_memory == HostMemory::pageable) remedy.case_name = "pageable-async-copy";
+    return remedy;
   }
 
   static Remedy stop_tuning() {
@@ -171,21 +180,19 @@ class CauseRemedy {
       return {.advice = {"let the kernels write the data where it is needed"}};
     const bool uploads = other_.direction == Direction::upload;
     if (!uploads && other_.direction != Direction::download) return {};
-    if (gpu_.workload.makes_round_trips(other_)) return keep_on_device();
     if (other_.bytes <= kLargestResult) {
       return {.case_name = "many-small-copies",
               .experiment = uploads ? "uploads" : "downloads",
               .cures = {"packed"},
               .advice = {"keep on the GPU whatever the host does not change or read"}};
     }
+    if (gpu_.workload.makes_round_trips(other_)) return keep_on_device();
     if (other_.host_memory == HostMemory::pageable) {
       Remedy remedy{.case_name = "pageable-async-copy",
                     .experiment = uploads ? "upload" : "download",
                     .cures = {"pinned"},
                     .advice = {"then copy in a stream of its own, while kernels run"}};
-      if (uploads)
-        remedy.advice.emplace_back("in PyTorch, use pin_memory=True and non_blocking=True",
-                                   Framework::pytorch);
+      if (uploads) remedy.advice.push_back(kPinInPyTorch);
       return remedy;
     }
     // Kernels can hide only as much of the copying as they take themselves.
@@ -202,7 +209,11 @@ class CauseRemedy {
       return repeats() ? Remedy{.case_name = "mempool-release", .cures = {"threshold"}} : Remedy{};
     }
     // Memory that is never given back cannot be reused: the program is still growing.
-    if (gpu_.workload.frees == 0) return {};
+    if (gpu_.workload.frees == 0) {
+      if (!repeats()) return {};
+      return {.advice = {"nothing is freed meanwhile: look for a leak, or allocate one large block "
+                         "ahead and hand out its parts"}};
+    }
     if (call_has(CallTrait::of_host_memory))
       return {.case_name = "api-costs", .advice = {"pin host buffers once, and reuse them"}};
     return {.case_name = "free-synchronizes",
@@ -273,7 +284,9 @@ bool is_slow_copy(const Workload& workload, const Event& copy) {
 }
 
 bool keeps_tuning(const Workload& workload) {
-  return workload.code_loads >= kLeastRepeats && workload.timer_readings >= workload.code_loads;
+  // A program that merely times its own kernel reads one timer for each load.
+  return workload.code_loads >= kLeastRepeats && workload.different_kernels >= kLeastRepeats &&
+         workload.timer_readings >= kLeastRepeats * workload.code_loads;
 }
 
 Remedy remedy_for(const Timeline& timeline, const IdleTime& gpu, const IdleCause& cause) {

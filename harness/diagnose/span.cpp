@@ -27,8 +27,9 @@ constexpr double kLeastWeightAfterStartUp = 1.0 / 8;
 struct Pause {
   Interval time;
   std::size_t repeats_before = 0;  // launches so far of kernels that had already run
-  NameId next_kernel = 0;          // its family
-  bool sets_up = false;            // it loads code, or makes a context or graph
+  Nanoseconds busy_before = 0;
+  NameId next_kernel = 0;  // its family
+  bool sets_up = false;    // it loads code, or makes a context or graph
   bool recurs = false;
 };
 
@@ -37,11 +38,18 @@ struct Stretch {
   Interval time;
   std::size_t repeats = 0;
   std::size_t set_ups_before = 0;  // pauses that set up
+  Nanoseconds busy = 0;
 
   // Neither time nor launches alone will do: filling a model's weights takes many launches, and
   // making its inputs much time.
   [[nodiscard]] double weight() const {
     return static_cast<double>(time.length()) * static_cast<double>(repeats + 1);
+  }
+  // One long kernel weighs little, but is no start-up if it would be most of their joint span.
+  [[nodiscard]] bool dominates(const Stretch& other) const {
+    const Interval joint{std::min(time.from, other.time.from),
+                         std::max(time.until, other.time.until)};
+    return busy > joint.length() / 2;
   }
 };
 
@@ -97,15 +105,20 @@ void mark_recurring(std::vector<Pause>& pauses, std::size_t all_repeats) {
 
 std::vector<Stretch> stretches_between(const std::vector<Pause>& pauses, const Stretch& whole) {
   std::vector<Stretch> stretches;
-  Nanoseconds from = whole.time.from;
+  Nanoseconds from = whole.time.from, busy = 0;
   std::size_t repeats = 0, set_ups = 0;
   for (const Pause& pause : pauses) {
-    stretches.push_back({{from, pause.time.from}, pause.repeats_before - repeats, set_ups});
+    stretches.push_back({{from, pause.time.from},
+                         pause.repeats_before - repeats,
+                         set_ups,
+                         pause.busy_before - busy});
     if (pause.sets_up) ++set_ups;
     from = pause.time.until;
     repeats = pause.repeats_before;
+    busy = pause.busy_before;
   }
-  stretches.push_back({{from, whole.time.until}, whole.repeats - repeats, set_ups});
+  stretches.push_back(
+      {{from, whole.time.until}, whole.repeats - repeats, set_ups, whole.busy - busy});
   return stretches;
 }
 
@@ -118,8 +131,11 @@ const Stretch& heaviest(const std::vector<Stretch>& stretches) {
 // of work than of pauses. So one hiccup early in a loop does not turn the steps before it into
 // start-up.
 template <class Iterator>
-const Stretch& outermost_kept(const Iterator& outermost, const Iterator& end, double least_weight) {
-  Iterator kept = std::find_if(outermost, end, [&](auto& s) { return s.weight() >= least_weight; });
+const Stretch& outermost_kept(const Iterator& outermost, const Iterator& end, const Stretch& main,
+                              double least_share) {
+  Iterator kept = std::find_if(outermost, end, [&](const Stretch& stretch) {
+    return stretch.weight() >= main.weight() * least_share || stretch.dominates(main);
+  });
   Nanoseconds balance = 0;
   for (Iterator inner = kept;
        inner != outermost && std::prev(inner)->set_ups_before == inner->set_ups_before; --inner) {
@@ -152,9 +168,10 @@ Interval steady_state(const Schedule& schedule, const ProcessGpu& gpu, const Nam
       // Most profilers do not record lazy loading, but it makes the first launch slow.
       const bool loads_lazily = is_new && work.call != kNoEvent &&
                                 schedule.event(work.call).duration() >= kLeastPause / 2;
-      pauses.push_back(
-          {gap, whole.repeats, names.family(event), loads_lazily || set_up.overlap(gap) > 0});
+      pauses.push_back({gap, whole.repeats, whole.busy, names.family(event),
+                        loads_lazily || set_up.overlap(gap) > 0});
     }
+    whole.busy += std::max<Nanoseconds>(0, event.end - std::max(event.start, whole.time.until));
     whole.time.until = std::max(whole.time.until, event.end);
     if (!is_new) ++whole.repeats;
   }
@@ -167,12 +184,9 @@ Interval steady_state(const Schedule& schedule, const ProcessGpu& gpu, const Nam
     stretches = stretches_between(pauses, whole);
   }
   const Stretch& main = heaviest(stretches);
-  const bool starts_up = main.set_ups_before > 0;
-  const double least_early =
-      main.weight() * (starts_up ? kLeastWeightAfterStartUp : kLeastPhaseWeight);
-  const double least_late = main.weight() * kLeastPhaseWeight;
-  return {outermost_kept(stretches.begin(), stretches.end(), least_early).time.from,
-          outermost_kept(stretches.rbegin(), stretches.rend(), least_late).time.until};
+  const double least_early = main.set_ups_before > 0 ? kLeastWeightAfterStartUp : kLeastPhaseWeight;
+  return {outermost_kept(stretches.begin(), stretches.end(), main, least_early).time.from,
+          outermost_kept(stretches.rbegin(), stretches.rend(), main, kLeastPhaseWeight).time.until};
 }
 
 std::vector<bool> match_ranges(const Timeline& timeline, std::string_view name) {

@@ -12,11 +12,12 @@ std::string waited_to_load(const Timeline& timeline, const Stall& stall) {
   return victim_waited(timeline, stall) +
          (stall.confidence == Confidence::certain ? " to load the kernel"
                                                   : " at what seems a first launch") +
-         ", until " + owned_noun_for(timeline, stall.culprit) + " had ended";
+         ", until the GPU had run all its work, of which " +
+         owned_noun_for(timeline, stall.culprit) + " took longest";
 }
 
 const Anomaly kLazyLoad{{.case_name = "lazy-load-stall", .cures = {"eager", "warm-up"}},
-                        "A kernel's first launch waits for other streams",
+                        "A kernel's first launch waits for the whole device",
                         waited_to_load};
 
 std::unordered_set<EventIndex> calls_that_load(const Search& search) {
@@ -58,9 +59,11 @@ void find_lazy_loads(const Search& search) {
                      search.occupancy.mostly_full(kernel.device, from, drained)) {
       continue;
     }
+    const WorkIndex longest = schedule.longest_during(from, drained);
     search.stalls.push_back({&kLazyLoad, proven ? Confidence::certain : Confidence::likely, from,
-                             drained, blocks ? work.call : work.event, culprit.event, kNoEvent,
-                             kernel.device});
+                             drained, blocks ? work.call : work.event,
+                             (longest == kNoWork ? culprit : schedule.work[longest]).event,
+                             kNoEvent, kernel.device});
   }
 }
 

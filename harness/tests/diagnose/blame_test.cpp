@@ -154,7 +154,7 @@ TEST(Cures, FollowTheDirectionOfACopy) {
   EXPECT_STREQ(Blamed(copying_steps({Direction::download})).remedy.experiment, "download");
   const std::string both = Blamed(copying_steps({Direction::download, Direction::upload})).cures;
   EXPECT_THAT(both, HasSubstr("keep that data on the device"));
-  EXPECT_THAT(both, testing::Not(HasSubstr("pinned")));
+  EXPECT_THAT(both, HasSubstr("pinned")) << "an image that comes back changed has the same size";
 }
 
 TEST(Cures, ComeFromTheExperimentOfTheSameDirection) {
@@ -176,6 +176,25 @@ TEST(Cures, ComeFromTheExperimentOfTheSameDirection) {
 
 TEST(Cures, AreNotGivenForWhatHappensOnce) {
   EXPECT_EQ(Blamed(copying_steps({Direction::upload}, 1)).cures, "");
+}
+
+TEST(Cures, ForAllocationsThatAreNeverFreedSuggestOneBlock) {
+  Scene scene;
+  for (int at = 0; at < 20'000; at += 4000) {
+    scene.wide_kernel(7, {at + 5, at + 10, at + 1000});
+    scene.call("cudaMalloc", at + 1000, at + 4000);
+  }
+  EXPECT_THAT(Blamed(scene).cures, HasSubstr("one large block"));
+}
+
+TEST(Cures, DoNotTakeAProgramThatTimesItsOwnKernelForATuningLibrary) {
+  Scene scene;
+  for (int at = 0; at < 210'000; at += 21'000) {
+    scene.call("cuModuleLoadData", at, at + 19'990);
+    scene.wide_kernel(7, {at + 19'995, at + 20'000, at + 20'990});
+    scene.call("cudaEventElapsedTime", at + 20'992, at + 20'994);
+  }
+  EXPECT_STREQ(Blamed(scene).remedy.case_name, "ptx-jit");
 }
 
 TEST(Cures, NameOnlyTheFrameworkThatTheTraceShows) {

@@ -248,6 +248,16 @@ TEST(StartUp, IsNotACostThatKeepsRecurring) {
   EXPECT_EQ(span_of(scene).first, 499'005) << "it has stopped recurring";
 }
 
+TEST(StartUp, AndExitAreNotAKernelThatOutlastsTheLoop) {
+  Scene scene;
+  scene.kernel(7, {5, 10, 1'000'000}, "build_index");
+  scene.call("cuModuleLoadData", 1'000'000, 1'002'000);
+  add_loop(scene, 1'002'100, 3000);
+  scene.call("cuModuleLoadData", 1'303'000, 1'305'000);
+  scene.kernel(7, {1'305'005, 1'305'010, 2'000'000}, "final_sum");
+  EXPECT_EQ(span_of(scene), Span(10, 2'000'000));
+}
+
 TEST(StartUp, IsNotTheStepsBeforeAHiccupOrAnEarlierPhase) {
   Scene hiccup;
   add_loop(hiccup, 100, 50);

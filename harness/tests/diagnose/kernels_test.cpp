@@ -60,6 +60,16 @@ TEST(Kernels, HaveASmallGridIfTheyCanUseLessThanHalfOfTheGpu) {
   EXPECT_EQ(verdict_on(rounds_of(0, 0)), Verdict::no_fault_found) << "the trace gives no grid";
 }
 
+TEST(Kernels, HaveASmallGridHoweverShortTheyAreIfTheLaunchesKeepUp) {
+  Scene queued, launched_late;
+  for (int i = 1; i <= 500; ++i) {
+    queued.kernel(13, {4 * i, 16 * i, 16 * i + 15});
+    launched_late.kernel(13, {40 * i - 5, 40 * i, 40 * i + 15});
+  }
+  EXPECT_EQ(verdict_on(queued), Verdict::kernel);
+  EXPECT_TRUE(kernel_notes_in(launched_late).empty());
+}
+
 TEST(Kernels, WithSmallGridsCanFillTheGpuTogether) {
   EXPECT_EQ(verdict_on(rounds_of(12, 256, 8)), Verdict::no_fault_found);
   EXPECT_EQ(kernel_notes_in(rounds_of(12, 256, 2)).at(0).time, 9'990'000)

@@ -144,7 +144,9 @@ TEST(RecordedProgram, SeesDataGoUpAndComeBack) {
   EXPECT_TRUE(
       program.lead.gpu->workload.makes_round_trips(program.event(program.item().blame.other)));
   EXPECT_EQ(program.diagnosis.framework, diagnose::Framework::none);
-  EXPECT_EQ(program.remedy().texts(program.diagnosis.framework).size(), 1U);
+  EXPECT_THAT(program.remedy().texts(program.diagnosis.framework),
+              testing::ElementsAre(testing::HasSubstr("keep that data on the device"),
+                                   testing::StartsWith("if it is new each time")));
 }
 
 TEST(RecordedProgram, MeasuresACopyOfNarrowRows) {

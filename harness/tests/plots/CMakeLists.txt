@@ -2,7 +2,8 @@
 if(NOT CMAKE_CROSSCOMPILING)
   add_test(NAME plots_tests COMMAND "${CMAKE_COMMAND}" "-DTESTS=${PROJECT_SOURCE_DIR}/scripts/tests"
     -P "${CMAKE_CURRENT_SOURCE_DIR}/RunPytest.cmake")
-  set_tests_properties(plots_tests PROPERTIES LABELS unit TIMEOUT 600
+  # It is the longest test, and its cost makes ctest start it first.
+  set_tests_properties(plots_tests PROPERTIES LABELS unit TIMEOUT 600 COST 100
     ENVIRONMENT "CUQUIRKS=$<TARGET_FILE:cuquirks>"
     SKIP_REGULAR_EXPRESSION "skipped: no Python")
 endif()
