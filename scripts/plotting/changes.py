@@ -86,7 +86,7 @@ def draw(contents: PlotContents, most: int | None = None) -> Canvas:
         (area.left, "faster", "left"),
         (area.right, "slower", "right"),
         (area.right + 58, "ratio", "right"),
-        (area.right + 70, "medians", "left"),
+        (area.right + 70, "times", "left"),
     ):
         canvas.text((x, area.top - 9), text, 10.5, style.MUTED, bold=True, align=align)
     for row, y in zip(rows, middles, strict=True):
