@@ -57,11 +57,11 @@ Json value_json(const T& value, const Rule& rule) {
 
 template <class Record>
 Json fields_json(const Record& record) {
-  static const Record usual{};
   Json out = Json::object();
   schema::fields(schema::Of<Record>(), [&](const char* key, auto member, const Rule& rule) {
-    Json value = value_json(record.*member, rule);
-    if (!rule.only_if_set || value != value_json(usual.*member, rule)) out[key] = std::move(value);
+    const auto field_of = [&](const Record& whole) { return value_json(whole.*member, rule); };
+    Json value = field_of(record);
+    if (!rule.only_if_set || value != field_of(Record{})) out[key] = std::move(value);
   });
   return out;
 }
